@@ -29,6 +29,11 @@ export type PresetName = (typeof PRESET_NAMES)[number];
 
 export const DEFAULT_PRESET: PresetName = "fast";
 
+/** The product's own presets use verified queries and knowledge. The baseline and the published methods do not. */
+export function isBriefed(name: PresetName): boolean {
+  return name === "fast";
+}
+
 const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
   direct: (options) => preset(generate("plain", options.generate), execute),
 

@@ -1,17 +1,14 @@
+import type { Conclusion } from "../core/answer.ts";
+import type { Briefing } from "../core/briefing.ts";
 import type { Failure } from "../core/errors.ts";
 import type { Models } from "../core/model.ts";
+import type { Question } from "../core/question.ts";
 import type { ValueMatch } from "../core/retrieval.ts";
 import type { DatabaseView, Execution } from "../core/view.ts";
 import type { ResultSummary } from "./pool/summary.ts";
 import type { ColumnName, Selection } from "./schema/selection.ts";
 
-export interface Question {
-  text: string;
-  /** Facts that the asker supplies with the question, such as what a term means. */
-  evidence?: string;
-  /** The conversation's earlier answered questions, oldest first. */
-  history: { question: string; sql: string }[];
-}
+export type { Question };
 
 export interface WrittenCandidate {
   stage: "written";
@@ -48,6 +45,11 @@ export interface Contender {
   confirmed?: boolean;
 }
 
+export interface Ending extends Pick<Conclusion, "clarification"> {
+  status: "needs_clarification" | "unanswerable";
+  message: string;
+}
+
 /** What steps hand on. It is stored as JSON after each step, so that a run can resume. */
 export interface RunState {
   keywords?: string[];
@@ -67,6 +69,10 @@ export interface RunState {
   tests?: string[];
   /** The answer so far. It alone keeps its whole result. */
   candidate?: ({ stage: "ran" } & Execution) | FailedCandidate;
+  /** What was taken for granted rather than asked. */
+  assumptions?: string[];
+  /** Ends the run with no rows. No later step is taken. */
+  ending?: Ending;
 }
 
 export const INITIAL_STATE: RunState = { pool: [] };
@@ -74,8 +80,23 @@ export const INITIAL_STATE: RunState = { pool: [] };
 export interface RunContext {
   question: Question;
   database: DatabaseView;
+  /** Present in the presets that `isBriefed` names. */
+  briefing?: Briefing;
   models: Models;
+  allowance: Allowance;
   report: StepReport;
+}
+
+/**
+ * What a run may still spend. A call beyond it, or still out at the deadline, throws
+ * `run_budget_spent`, and the run then ends on the state that its last whole step left.
+ */
+export interface Allowance {
+  /** Requests to a model, less those under way. */
+  calls(): number;
+  ms(): number;
+  /** Questions that may still be put to the asker. */
+  clarifications: number;
 }
 
 /** How a step tells of its work, beside the state that it returns. */

@@ -1,5 +1,8 @@
+import type { Change } from "./change.ts";
 import type { ErrorCode } from "./errors.ts";
+import type { KnowledgeEntry } from "./knowledge.ts";
 import type { ChatMessage, Completion, ModelRole, Usage } from "./model.ts";
+import type { Clarification, Clarified } from "./question.ts";
 import type { Result } from "./result.ts";
 
 export const ANSWER_STATUSES = [
@@ -30,6 +33,31 @@ export interface Trace {
   findings: { step: string; name: string; value?: unknown }[];
 }
 
+export const REPAIR_KINDS = ["value", "column", "table", "dialect"] as const;
+
+/** A change that code made to the model's SQL. */
+export interface Repair {
+  kind: (typeof REPAIR_KINDS)[number];
+  from: string;
+  to: string;
+}
+
+/** A text that the SQL filters by and that its column does not hold. */
+export interface UnmatchedValue {
+  table: string;
+  column: string;
+  text: string;
+  /** Stored values that the asker may have meant. */
+  near: string[];
+}
+
+export const CONFIDENCE_LEVELS = ["high", "medium", "low"] as const;
+
+export interface Confidence {
+  level: (typeof CONFIDENCE_LEVELS)[number];
+  reasons: string[];
+}
+
 /** What a run came to. */
 export interface Conclusion extends Result {
   status: (typeof ANSWER_STATUSES)[number];
@@ -38,12 +66,23 @@ export interface Conclusion extends Result {
   message: string | null;
   /** Why the run failed, for programs. */
   code: ErrorCode | null;
+  confidence?: Confidence;
+  repairs?: Repair[];
+  unmatched?: UnmatchedValue[];
+  /** What was taken for granted rather than asked. */
+  assumptions?: string[];
+  /** The entries that the model was given. */
+  knowledge?: KnowledgeEntry[];
+  clarification?: Clarification;
+  change?: Change;
 }
 
 export interface Answer extends Conclusion {
   id: string;
   conversation: string;
   question: string;
+  /** What the asker replied on the way to this answer. */
+  clarified?: Clarified[];
   origin: (typeof ANSWER_ORIGINS)[number];
   usage: Usage;
   steps: FinishedStep[];

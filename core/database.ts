@@ -6,8 +6,20 @@ type DatabaseStatus = (typeof DATABASE_STATUSES)[number];
 
 export const SOURCE_KINDS = ["hosted", "d1", "postgres"] as const;
 
+export const WRITE_MODES = ["off", "approve"] as const;
+
+export interface DatabaseSettings {
+  writes: (typeof WRITE_MODES)[number];
+  /** An IANA name. It decides what "today" is. */
+  timezone: string;
+  /** Keeps every stored value out of prompts. */
+  privateValues: boolean;
+  /** The database whose policy, knowledge and verified queries this one uses. */
+  like: string | null;
+}
+
 /** A database as its tenant sees it. */
-export interface DatabaseSummary {
+export interface DatabaseSummary extends DatabaseSettings {
   name: string;
   source: (typeof SOURCE_KINDS)[number];
   dialect: Dialect;

@@ -7,6 +7,19 @@ export const ERROR_STATUS = {
   conflict: 409,
   idempotency_key_reused: 422,
   request_too_large: 413,
+  token_expired: 401,
+  claim_missing: 403,
+  policy_invalid: 422,
+
+  rate_limited: 429,
+  too_many_runs: 429,
+  token_budget_spent: 429,
+  storage_full: 413,
+
+  writes_off: 403,
+  write_not_allowed: 403,
+  approval_expired: 410,
+  change_stale: 409,
 
   sql_syntax: 400,
   sql_multiple_statements: 400,
@@ -37,6 +50,7 @@ export const ERROR_STATUS = {
   model_unavailable: 503,
   model_timeout: 504,
   run_budget_spent: 504,
+  run_cancelled: 409,
 
   misconfigured: 503,
   internal: 500,

@@ -15,12 +15,16 @@ export interface ChatRequest {
   maxTokens: number;
   /** How many completions to return. One unless given. */
   samples?: number;
+  /** Asks for each token's probability. An endpoint that has none still answers. */
+  logprobs?: boolean;
 }
 
 export interface Completion {
   text: string;
   /** True when the model stopped at the token limit rather than at the end of its reply. */
   cutOff: boolean;
+  /** The text in pieces, where `logprobs` was asked for and the endpoint gives them. */
+  tokens?: { text: string; logprob: number }[];
 }
 
 export interface Usage {
@@ -33,6 +37,8 @@ export interface ChatReply {
   /** Exactly as many as were asked for. */
   completions: Completion[];
   usage: Usage;
+  /** The model that answered, as its endpoint's settings name it. */
+  model?: string;
   /** What the caller should know, such as an endpoint that read only part of the prompt. */
   warnings: string[];
 }

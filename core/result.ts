@@ -41,6 +41,8 @@ export interface Result {
   truncated: boolean;
 }
 
+export const NO_ROWS: Result = { columns: [], rows: [], truncated: false };
+
 export interface ResultLimits {
   maxRows: number;
   /** Roughly the size of the rows as JSON. */

@@ -8,13 +8,20 @@ import { problemResponse } from "./problem.ts";
 import { router } from "./router.ts";
 import { answerRoutes } from "./routes/answers.ts";
 import { askRoutes } from "./routes/ask.ts";
+import { changeRoutes } from "./routes/changes.ts";
+import { conversationRoutes } from "./routes/conversations.ts";
 import { databaseRoutes } from "./routes/databases.ts";
 import { descriptionRoutes } from "./routes/descriptions.ts";
+import { exampleRoutes } from "./routes/examples.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { keyRoutes } from "./routes/keys.ts";
+import { knowledgeRoutes } from "./routes/knowledge.ts";
+import { policyRoutes } from "./routes/policy.ts";
 import { retrievalRoutes } from "./routes/retrieval.ts";
 import { sourceRoutes } from "./routes/sources.ts";
 import { tenantRoutes } from "./routes/tenants.ts";
+import { tokenRoutes } from "./routes/tokens.ts";
+import { usageRoutes } from "./routes/usage.ts";
 import { jsonReply } from "./schemas/operation.ts";
 
 const MAX_BODY_MB = 4;
@@ -70,6 +77,13 @@ app.route("/", descriptionRoutes);
 app.route("/", retrievalRoutes);
 app.route("/", askRoutes);
 app.route("/", answerRoutes);
+app.route("/", changeRoutes);
+app.route("/", conversationRoutes);
+app.route("/", exampleRoutes);
+app.route("/", knowledgeRoutes);
+app.route("/", policyRoutes);
+app.route("/", tokenRoutes);
+app.route("/", usageRoutes);
 
 app.notFound((c) => {
   const message = `There is no route for ${c.req.method} ${c.req.path}. See /openapi.json.`;

@@ -1,6 +1,7 @@
 import { streamSSE } from "hono/streaming";
-import type { Caller } from "../core/view.ts";
-import { answerId, type RunAddress } from "../durable-objects/conversation/answer-id.ts";
+import { answerId } from "../durable-objects/conversation/answer-id.ts";
+import { withChangeState } from "./changes.ts";
+import type { HeldRun } from "./path-answer.ts";
 import { problemFor } from "./problem.ts";
 import type { AppContext } from "./router.ts";
 import { awaitAnswer, followRun } from "./runs.ts";
@@ -16,13 +17,16 @@ export const RUN_REPLY = {
   },
 } as const;
 
-export async function replyWithRun(
-  c: AppContext,
-  caller: Caller,
-  address: RunAddress,
-): Promise<Response> {
+export async function replyWithRun(c: AppContext, run: HeldRun): Promise<Response> {
+  const { caller, address, database } = run;
   if (!c.req.header("Accept")?.includes("text/event-stream")) {
-    return c.json(await awaitAnswer(c.env, caller, address));
+    const answer = await withChangeState(
+      await awaitAnswer(c.env, caller, address),
+      caller,
+      database,
+    );
+    c.set("answer", answer);
+    return c.json(answer);
   }
 
   // A compressor would hold events back until it had a block of them.
@@ -34,9 +38,13 @@ export async function replyWithRun(
     await send("run", { id: answerId(address), conversation: address.conversation });
     try {
       for await (const next of followRun(c.env, caller, address)) {
-        await (next.event === "waiting"
-          ? stream.write(": waiting\n\n")
-          : send(next.event, next.data));
+        if (next.event === "waiting") {
+          await stream.write(": waiting\n\n");
+        } else if (next.event === "step") {
+          await send("step", next.data);
+        } else {
+          await send("answer", await withChangeState(next.data, caller, database));
+        }
       }
     } catch (error) {
       await send("error", problemFor(error));

@@ -1,5 +1,6 @@
 import { OpenAPIHono, type z } from "@hono/zod-openapi";
 import type { Context } from "hono";
+import type { Answer } from "../core/answer.ts";
 import { TabiyaError } from "../core/errors.ts";
 import type { Env } from "../durable-objects/env.ts";
 
@@ -7,7 +8,7 @@ export type Identity = { kind: "admin" } | { kind: "tenant"; tenant: string };
 
 export interface AppEnv {
   Bindings: Env;
-  Variables: { identity: Identity };
+  Variables: { identity: Identity; requestId: string; answer?: Answer };
 }
 
 export type AppContext = Context<AppEnv>;

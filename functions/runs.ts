@@ -44,12 +44,12 @@ export async function* followRun(
 }
 
 export async function awaitAnswer(env: Env, caller: Caller, address: RunAddress): Promise<Answer> {
-  for await (const next of followRun(env, caller, address)) {
-    if (next.event === "answer") {
-      return next.data;
+  while (true) {
+    const { answer } = unwrap(await nextProgress(env, caller, address));
+    if (answer !== undefined) {
+      return answer;
     }
   }
-  throw new Error("A run ended with neither an answer nor a failure.");
 }
 
 /** A deployment or eviction restarts the object and breaks its stub. The run survives, so follow it again. */
@@ -57,7 +57,7 @@ async function nextProgress(
   env: Env,
   caller: Caller,
   address: RunAddress,
-  seen: number,
+  seen?: number,
 ): Promise<Outcome<Progress>> {
   for (let reconnects = 0; ; reconnects++) {
     try {

@@ -55,7 +55,7 @@ export function receiveParts(
         receive({
           // Browsers and curl write a quotation mark in a file's name as %22.
           name: (filename || field).replaceAll("%22", '"'),
-          body: Readable.toWeb(file) as ReadableStream<Uint8Array>,
+          body: Readable.toWeb(file) as unknown as ReadableStream<Uint8Array>,
           options: withOverrides(shared, overrides),
         }),
       );

@@ -6,6 +6,7 @@ import { SETTING_NAMES } from "../core/settings.ts";
 import { app } from "../functions/app.ts";
 
 const read = (path) => readFileSync(path, "utf8");
+const pages = readdirSync("docs").map((name) => `docs/${name}`);
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
 it("documents exactly the routes that exist", async () => {
@@ -13,7 +14,8 @@ it("documents exactly the routes that exist", async () => {
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
   );
-  expect(all(read("docs/api.md"), /^\| `([A-Z]+ \/\S*)`/gm).sort()).toEqual(routes.sort());
+  const manual = pages.map(read).join("\n");
+  expect(all(manual, /^\| `([A-Z]+ \/\S*)`/gm).sort()).toEqual(routes.sort());
 });
 
 it("documents every error code and setting", () => {
@@ -23,7 +25,6 @@ it("documents every error code and setting", () => {
 });
 
 it("links only to pages that exist, and to each from the README", () => {
-  const pages = readdirSync("docs").map((name) => `docs/${name}`);
   const linksOf = (page) =>
     all(read(page), /\]\(([\w./-]+)[#)]/g).map((link) => join(dirname(page), link));
   expect(["README.md", ...pages].flatMap(linksOf).filter((link) => !existsSync(link))).toEqual([]);

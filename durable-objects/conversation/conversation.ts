@@ -1,15 +1,18 @@
 import { DurableObject } from "cloudflare:workers";
+import { failedWith } from "../../agents/conclude.ts";
 import type { Answer, FinishedStep } from "../../core/answer.ts";
 import { reportFailure, TabiyaError } from "../../core/errors.ts";
 import { type Outcome, settle } from "../../core/outcome.ts";
 import type { Caller } from "../../core/view.ts";
+import type { Database } from "../database/database.ts";
 import { type Env, objectById } from "../env.ts";
 import { Waiters } from "../waiters.ts";
+import { announce } from "./aftermath.ts";
 import { answerId } from "./answer-id.ts";
-import { openView } from "./database-view.ts";
-import { type Run, type RunRequest, RunStore } from "./run-store.ts";
-import { Runner, type RunSetting } from "./runner.ts";
-import { sharedModels } from "./shared-models.ts";
+import { attempt } from "./attempt.ts";
+import { notFound, Ownership } from "./ownership.ts";
+import type { Run, RunRequest, RunScope } from "./run.ts";
+import { RunStore } from "./run-store.ts";
 
 /** After a crash, a run waits at most this long for its alarm. */
 const RESUME_AFTER_MS = 2_000;
@@ -17,12 +20,7 @@ const RESUME_AFTER_MS = 2_000;
 /** `follow` returns at least this often, so that a stream can show that it is alive. */
 const FOLLOW_TIMEOUT_MS = 15_000;
 
-interface Owner {
-  format: 1;
-  tenant: string;
-  /** The database object's id. */
-  database: string;
-}
+const CANCELLED = new TabiyaError("run_cancelled", "The run was cancelled.");
 
 export interface RunStart {
   run: string;
@@ -38,21 +36,35 @@ export interface Progress {
   answer?: Answer;
 }
 
+export interface RunOrigin {
+  /** The database object's id. */
+  database: string;
+  /** Who asked. The tenant may read its users' answers, so this need not be who is reading. */
+  asker: Caller;
+  scope?: RunScope;
+}
+
+export interface Transcript {
+  database: string;
+  /** Oldest first. Each answer is without its rows and trace. */
+  answers: { answer: Answer; rightsKey: string }[];
+}
+
 /** One conversation: runs its questions in order, whether or not anyone is still listening. */
 export class Conversation extends DurableObject<Env> {
   readonly #store = new RunStore(this.ctx.storage.kv);
+  readonly #ownership = new Ownership(this.ctx.storage.kv);
   readonly #followers = new Waiters();
-  readonly #deleted = new AbortController();
+  #current: { run: Run; stop: AbortController } | undefined;
   #working: Promise<void> | undefined;
 
   /** Accepts a run. Starting the same run again joins it. */
   start({ run, request, database, opensConversation }: RunStart): Promise<Outcome<void>> {
     return settle(async () => {
-      const { tenant } = request.caller;
-      if (opensConversation && this.#owner() === undefined && !this.#deleted.signal.aborted) {
-        this.ctx.storage.kv.put<Owner>("owner", { format: 1, tenant, database });
+      if (opensConversation) {
+        this.#ownership.claim(request.caller, database);
       }
-      this.#admit(request.caller, database);
+      this.#ownership.admitAsker(request.caller, database);
 
       this.#store.enqueue(run, request);
       await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
@@ -62,38 +74,78 @@ export class Conversation extends DurableObject<Env> {
 
   /** Fails unless this is the caller's conversation about that database. */
   admit(caller: Caller, database: string): Promise<Outcome<void>> {
-    return settle(() => this.#admit(caller, database));
+    return settle(() => this.#ownership.admitAsker(caller, database));
   }
 
-  /** Waits until a run has more than `seen` steps or has ended. */
-  follow(caller: Caller, id: string, seen: number): Promise<Outcome<Progress>> {
+  /** Waits until a run has more than `seen` steps or has ended. With no `seen`, only until it has ended. */
+  follow(caller: Caller, id: string, seen?: number): Promise<Outcome<Progress>> {
     return settle(async () => {
-      const progress = this.#progress(caller, id, seen);
-      if (progress.answer !== undefined || progress.steps.length > 0) {
-        return progress;
+      const until = Date.now() + FOLLOW_TIMEOUT_MS;
+      for (;;) {
+        const progress = this.#progress(caller, id, seen);
+        if (progress.answer !== undefined || progress.steps.length > 0 || Date.now() >= until) {
+          return progress;
+        }
+        this.ctx.waitUntil(this.#work());
+        await this.#followers.wait(until - Date.now());
       }
-      this.ctx.waitUntil(this.#work());
-      await this.#followers.wait(FOLLOW_TIMEOUT_MS);
-      return this.#progress(caller, id, seen);
     });
   }
 
-  /** The id of the database object that a run was about. */
-  databaseOf(caller: Caller, run: string): Promise<Outcome<string>> {
+  originOf(caller: Caller, id: string): Promise<Outcome<RunOrigin>> {
     return settle(() => {
-      this.#runFor(caller, run);
-      return this.#ownerFor(caller, "answer").database;
+      const { request, scope } = this.#runFor(caller, id);
+      return { database: this.#ownership.database(caller, "answer"), asker: request.caller, scope };
     });
   }
 
+  transcript(caller: Caller): Promise<Outcome<Transcript>> {
+    return settle(() => ({
+      database: this.#ownership.database(caller, "conversation"),
+      answers: this.#store.all().flatMap((run) => {
+        const answer = this.#answerTo(run);
+        const rightsKey = run.scope?.rightsKey ?? "";
+        return answer ? [{ answer: withoutRows(answer), rightsKey }] : [];
+      }),
+    }));
+  }
+
+  /** Ends a run that has not ended, and aborts its model calls. */
+  cancel(caller: Caller, id: string): Promise<Outcome<void>> {
+    return settle(() => this.#cancel(this.#runFor(caller, id)));
+  }
+
+  /** The id of the database object that the conversation is about. */
+  databaseOf(caller: Caller): Promise<Outcome<string>> {
+    return settle(() => this.#ownership.database(caller, "conversation"));
+  }
+
+  /** Runs that have not ended are cancelled first, so that what they spent is still charged. */
   async destroy(): Promise<void> {
-    this.#deleted.abort();
+    const database = this.#ownership.end();
+    for (const run of this.#store.queued()) {
+      this.#cancel(run);
+    }
+    if (database !== undefined) {
+      await this.#announceEnded(database);
+    }
     await this.ctx.storage.deleteAll();
     this.#followers.wake();
   }
 
   override alarm(): Promise<void> {
     return this.#work();
+  }
+
+  #cancel({ id }: Run): void {
+    const current = this.#current?.run.id === id ? this.#current : undefined;
+    const run = current?.run ?? this.#store.queued().find((queued) => queued.id === id);
+    if (run !== undefined) {
+      current?.stop.abort(CANCELLED);
+      this.#store.conclude(run, failedWith(CANCELLED.toFailure(), null));
+      this.#followers.wake();
+      this.ctx.waitUntil(this.#work());
+    }
   }
 
   #work(): Promise<void> {
@@ -104,93 +156,101 @@ export class Conversation extends DurableObject<Env> {
   }
 
   async #drain(): Promise<void> {
-    const { signal } = this.#deleted;
-    for (let run = this.#store.next(); run && !signal.aborted; run = this.#store.next()) {
-      try {
-        const runner = new Runner(this.#store, run, await this.#settingFor(run), signal);
-        await runner.finish(() => this.#followers.wake());
-      } catch (error) {
-        await this.#stopOn(error, run);
+    for (let database = this.#ownership.current(); database; database = this.#ownership.current()) {
+      const [run] = this.#store.queued();
+      if (this.#store.unannounced().length > 0) {
+        await this.#announceEnded(database);
+      } else if (run !== undefined) {
+        await this.#take(run, database);
+        this.#followers.wake();
+      } else {
+        // Not awaited: a run that arrived meanwhile would find this loop neither running nor ended.
+        void this.ctx.storage.deleteAlarm();
+        return;
       }
-      this.#followers.wake();
     }
-    // Not awaited: a run that arrived meanwhile would find this loop neither running nor ended.
-    void this.ctx.storage.deleteAlarm();
   }
 
-  async #stopOn(error: unknown, run: Run): Promise<void> {
-    if (this.#deleted.signal.aborted) {
-      return;
-    }
-    if (error instanceof TabiyaError && error.code === "not_found") {
-      // The database was deleted before it had heard of this conversation.
-      await this.destroy();
-    } else {
+  async #take(run: Run, database: string): Promise<void> {
+    const stop = new AbortController();
+    this.#current = { run, stop };
+    try {
+      const conclusion = await attempt(run, {
+        env: this.env,
+        conversation: this.ctx.id.toString(),
+        store: this.#store,
+        database: () => this.#database(database),
+        stopped: stop.signal,
+        onStep: () => this.#followers.wake(),
+      });
+      stop.signal.throwIfAborted();
+      this.#store.conclude(run, conclusion);
+    } catch (error) {
+      if (stop.signal.aborted) {
+        return;
+      }
       this.#store.fail(run, reportFailure(error));
+      if (run.failure?.code === "not_found") {
+        // The database was deleted, perhaps before it had heard of this conversation.
+        await this.destroy();
+      }
+    } finally {
+      this.#current = undefined;
     }
   }
 
-  async #settingFor({ request }: Run): Promise<RunSetting> {
-    const owner = this.#ownerFor(request.caller, "answer");
-    const stub = () => objectById(this.env.DATABASES, owner.database);
-    const database = await openView(stub, this.ctx.id.toString(), request);
-    this.#deleted.signal.throwIfAborted();
-
-    const { question: text, evidence } = request;
-    const question = { text, evidence, history: this.#store.history() };
-    return { question, database, models: sharedModels(this.env) };
+  async #announceEnded(database: string): Promise<void> {
+    const conversation = this.ctx.id.toString();
+    for (const run of this.#store.unannounced()) {
+      const conclusion = this.#store.conclusion(run);
+      await announce(this.env, this.#database(database), { conversation, run, conclusion });
+      this.#store.markAnnounced(run);
+    }
   }
 
-  #progress(caller: Caller, id: string, seen: number): Progress {
+  #database(id: string): DurableObjectStub<Database> {
+    return objectById(this.env.DATABASES, id);
+  }
+
+  #progress(caller: Caller, id: string, seen: number | undefined): Progress {
     const run = this.#runFor(caller, id);
-    const steps = run.steps.slice(seen);
+    const steps = seen === undefined ? [] : run.steps.slice(seen);
     if (run.failure !== undefined && steps.length === 0) {
       throw new TabiyaError(run.failure.code, run.failure.message);
     }
-    const conclusion = this.#store.conclusion(run);
-    const conversation = this.ctx.id.toString();
-    const answer: Answer | undefined = conclusion && {
-      id: answerId({ conversation, run: run.id }),
-      conversation,
-      question: run.request.question,
-      ...conclusion,
-      origin: "model",
-      usage: run.usage,
-      steps: run.steps,
-      warnings: run.warnings,
-      trace: this.#store.trace(run),
-    };
-    return { steps, answer };
+    return { steps, answer: this.#answerTo(run) };
   }
 
-  #admit(caller: Caller, database: string): void {
-    if (this.#ownerFor(caller, "conversation").database !== database) {
-      throw notFound("conversation");
-    }
+  #answerTo(run: Run): Answer | undefined {
+    const conclusion = this.#store.conclusion(run);
+    const conversation = this.ctx.id.toString();
+    return (
+      conclusion && {
+        id: answerId({ conversation, run: run.id }),
+        conversation,
+        question: run.scope?.question.text ?? run.request.question,
+        clarified: run.scope?.question.clarified,
+        ...conclusion,
+        origin: run.origin ?? "model",
+        usage: run.usage,
+        steps: run.steps,
+        warnings: run.warnings,
+        trace: this.#store.trace(run),
+      }
+    );
   }
 
   #runFor(caller: Caller, id: string): Run {
-    this.#ownerFor(caller, "answer");
+    this.#ownership.database(caller, "answer");
     const run = this.#store.get(id);
     if (run === undefined) {
       throw notFound("answer");
     }
     return run;
   }
-
-  #owner(): Owner | undefined {
-    return this.ctx.storage.kv.get<Owner>("owner");
-  }
-
-  #ownerFor(caller: Caller, sought: "conversation" | "answer"): Owner {
-    const owner = this.#owner();
-    if (owner?.tenant !== caller.tenant) {
-      throw notFound(sought);
-    }
-    return owner;
-  }
 }
 
-function notFound(sought: "conversation" | "answer"): TabiyaError {
-  return new TabiyaError("not_found", `There is no such ${sought}.`);
+function withoutRows(answer: Answer): Answer {
+  const truncated = answer.truncated || answer.rows.length > 0;
+  return { ...answer, rows: [], truncated, trace: undefined };
 }

@@ -1,39 +1,14 @@
-import type { PresetName, PresetOptions } from "../../agents/presets.ts";
-import { INITIAL_STATE, type Question, type RunState } from "../../agents/step.ts";
+import type { Pending } from "../../agents/dialogue/turns.ts";
+import { INITIAL_STATE, type RunState } from "../../agents/step.ts";
 import type { Conclusion, FinishedStep, Trace } from "../../core/answer.ts";
 import type { Failure } from "../../core/errors.ts";
-import { addUsage, type ChatReply, NO_USAGE, type Usage } from "../../core/model.ts";
-import type { Caller } from "../../core/view.ts";
+import { addUsage, type ChatReply, NO_USAGE } from "../../core/model.ts";
+import type { ScopedTurn } from "../database/inquiries.ts";
 import { LargeValues } from "../storage/large-values.ts";
+import type { Run, RunRequest, RunScope } from "./run.ts";
 
-/** How many answered questions a follow-up gets to see. */
-const HISTORY_LENGTH = 4;
-
-export interface RunRequest {
-  caller: Caller;
-  question: string;
-  evidence?: string;
-  preset: PresetName;
-  options?: PresetOptions;
-  trace?: boolean;
-  maxRows: number;
-}
-
-export interface Run {
-  id: string;
-  request: RunRequest;
-  /** The index, in the preset, of the step to run next. */
-  nextStep: number;
-  /** How often that step has been started. */
-  starts: number;
-  /** The keys of the replies that it has had. */
-  replies: string[];
-  steps: FinishedStep[];
-  usage: Usage;
-  warnings: string[];
-  /** Set when something outside the run stopped it, such as an endpoint that is down. */
-  failure?: Failure;
-}
+/** How many turns are kept for follow-ups to draw on. */
+const HISTORY_LENGTH = 8;
 
 interface Checkpoint {
   step: FinishedStep;
@@ -80,14 +55,32 @@ export class RunStore {
     };
   }
 
-  history(): Question["history"] {
+  /** Oldest first. */
+  all(): Run[] {
+    const runs = Array.from(this.#kv.list<Run>({ prefix: "run:" }), ([, run]) => run);
+    return runs.sort((a, b) => (a.number ?? 0) - (b.number ?? 0));
+  }
+
+  history(): ScopedTurn[] {
     return this.#kv.get("history") ?? [];
   }
 
-  /** The oldest run that has not ended. */
-  next(): Run | undefined {
-    const [id] = this.#queue();
-    return id === undefined ? undefined : this.get(id);
+  pending(): Pending | undefined {
+    return this.#kv.get("pending");
+  }
+
+  /** The runs that have not ended, oldest first. */
+  queued(): Run[] {
+    return this.#ids("queue").flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** The runs that have ended, and that the cache and the meter have yet to hear of. */
+  unannounced(): Run[] {
+    return this.#ids("unannounced").flatMap((id) => this.get(id) ?? []);
+  }
+
+  markAnnounced(run: Run): void {
+    this.#remove("unannounced", run);
   }
 
   /** Queues a new run, or one that a failure stopped. Any other run is left as it is. */
@@ -96,17 +89,25 @@ export class RunStore {
     if (known !== undefined && known.failure === undefined) {
       return;
     }
-    const fresh = {
-      id,
-      request,
-      nextStep: 0,
-      replies: [],
-      steps: [],
-      usage: NO_USAGE,
-      warnings: [],
-    };
-    this.#save({ ...(known ?? fresh), starts: 0, failure: undefined });
-    this.#kv.put("queue", [...this.#queue(), id]);
+    const deadline = request.deadlineMs && Date.now() + request.deadlineMs;
+    this.#save({ ...(known ?? this.#fresh(id)), request, deadline, starts: 0, failure: undefined });
+    this.#kv.put("queue", [...this.#ids("queue"), id]);
+  }
+
+  /** A release can change a preset under a run. Its checkpoint then means nothing, and it starts over. */
+  follow(run: Run, plan: string): void {
+    const isUnchanged = run.plan === undefined ? run.request.preset !== "fast" : run.plan === plan;
+    if (run.nextStep > 0 && !isUnchanged) {
+      this.restart(run);
+    }
+    run.plan = plan;
+  }
+
+  restart(run: Run): void {
+    this.#states.delete(run.id);
+    this.#forgetReplies(run);
+    Object.assign(run, { nextStep: 0, starts: 0, steps: [] });
+    this.#save(run);
   }
 
   startStep(run: Run): void {
@@ -123,6 +124,10 @@ export class RunStore {
     this.#replies.put(`${run.id}:${key}`, reply);
     run.replies.push(key);
     run.usage = addUsage(run.usage, reply.usage);
+    const { model = "" } = reply;
+    const spent = new Map(Object.entries(run.usageByModel ?? {}));
+    spent.set(model, addUsage(spent.get(model) ?? NO_USAGE, reply.usage));
+    run.usageByModel = Object.fromEntries(spent);
     run.warnings = [...new Set([...run.warnings, ...reply.warnings])];
     this.#save(run);
   }
@@ -145,19 +150,41 @@ export class RunStore {
     this.#conclusions.put(run.id, conclusion);
     this.#states.delete(run.id);
     this.#forgetReplies(run);
-    this.#dequeue(run);
-
-    if (conclusion.status === "answered" && conclusion.sql !== null) {
-      const turn = { question: run.request.question, sql: conclusion.sql };
-      this.#kv.put("history", [...this.history(), turn].slice(-HISTORY_LENGTH));
+    this.#end(run);
+    if (run.scope !== undefined) {
+      this.#remember(run.scope, conclusion);
     }
   }
 
   /** Stops a run but keeps its checkpoint, so that asking again carries on from there. */
   fail(run: Run, failure: Failure): void {
     run.failure = failure;
+    this.#end(run);
+  }
+
+  #fresh(id: string): Omit<Run, "request" | "starts"> {
+    const number = (this.#kv.get<number>("count") ?? 0) + 1;
+    this.#kv.put("count", number);
+    return { id, number, nextStep: 0, replies: [], steps: [], usage: NO_USAGE, warnings: [] };
+  }
+
+  #remember({ question, rightsKey }: RunScope, conclusion: Conclusion): void {
+    const { status, sql, message, clarification } = conclusion;
+    if (clarification !== undefined) {
+      this.#kv.put<Pending>("pending", { question, asked: message ?? "", clarification });
+    } else {
+      this.#kv.delete("pending");
+    }
+    if (status !== "failed" && sql !== null) {
+      const turn: ScopedTurn = { question: question.text, sql, rights: rightsKey };
+      this.#kv.put("history", [...this.history(), turn].slice(-HISTORY_LENGTH));
+    }
+  }
+
+  #end(run: Run): void {
     this.#save(run);
-    this.#dequeue(run);
+    this.#remove("queue", run);
+    this.#kv.put("unannounced", [...this.#ids("unannounced"), run.id]);
   }
 
   #forgetReplies(run: Run): void {
@@ -170,12 +197,12 @@ export class RunStore {
     this.#kv.put(`run:${run.id}`, run);
   }
 
-  #queue(): string[] {
-    return this.#kv.get<string[]>("queue") ?? [];
+  #ids(list: "queue" | "unannounced"): string[] {
+    return this.#kv.get<string[]>(list) ?? [];
   }
 
-  #dequeue(run: Run): void {
-    const rest = this.#queue().filter((id) => id !== run.id);
-    this.#kv.put("queue", rest);
+  #remove(list: "queue" | "unannounced", run: Run): void {
+    const rest = this.#ids(list).filter((id) => id !== run.id);
+    this.#kv.put(list, rest);
   }
 }

@@ -1,48 +1,56 @@
-import { createHash } from "node:crypto";
 import { conclude, failedWith } from "../../agents/conclude.ts";
 import { buildPreset } from "../../agents/presets.ts";
 import type { RunContext, RunState, Step } from "../../agents/step.ts";
+import type { Conclusion } from "../../core/answer.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import type { ChatReply, ChatRequest, Models } from "../../core/model.ts";
-import type { Run, RunStore } from "./run-store.ts";
+import { digestOf } from "../digest.ts";
+import { CallBudget } from "./call-budget.ts";
+import type { Deadline } from "./deadline.ts";
+import type { Run } from "./run.ts";
+import type { RunStore } from "./run-store.ts";
 import { StepRecord } from "./step-record.ts";
 
 /** A step that takes its object down each time must not be retried for ever. */
 const MAX_STARTS = 5;
 
-export type RunSetting = Omit<RunContext, "report">;
+export type RunSetting = Omit<RunContext, "report" | "allowance">;
 
 /** Takes one run from its last checkpoint to its conclusion. */
 export class Runner {
   readonly #store: RunStore;
   readonly #run: Run;
   readonly #setting: RunSetting;
-  readonly #signal: AbortSignal;
+  readonly #deadline: Deadline;
+  readonly #budget: CallBudget;
 
-  /** Once `signal` aborts, nothing more is stored. */
-  constructor(store: RunStore, run: Run, setting: RunSetting, signal: AbortSignal) {
+  constructor(store: RunStore, run: Run, setting: RunSetting, deadline: Deadline) {
     this.#store = store;
     this.#run = run;
     this.#setting = setting;
-    this.#signal = signal;
+    this.#deadline = deadline;
+    this.#budget = new CallBudget(run);
   }
 
-  async finish(onStep: () => void): Promise<void> {
+  /** Throws a failure that a retry may get past, with the step's name in its message. */
+  async finish(onStep: () => void): Promise<Conclusion> {
     const run = this.#run;
     const steps = buildPreset(run.request.preset, run.request.options);
+    this.#store.follow(run, steps.map(({ name }) => name).join(" "));
     let state = this.#store.state(run);
 
     for (const step of steps.slice(run.nextStep)) {
+      if (state.ending !== undefined) {
+        break;
+      }
       try {
         state = await this.#take(step, state);
       } catch (error) {
-        this.#signal.throwIfAborted();
-        this.#endOn(error, step, state);
-        return;
+        return this.#concludeOn(error, step, state);
       }
       onStep();
     }
-    this.#store.conclude(run, conclude(state));
+    return conclude(state, this.#setting.briefing);
   }
 
   async #take(step: Step, state: RunState): Promise<RunState> {
@@ -53,10 +61,11 @@ export class Runner {
 
     const report = new StepRecord(step.name);
     const ended = new AbortController();
-    const models = this.#replayingModels(report, AbortSignal.any([this.#signal, ended.signal]));
+    const signal = AbortSignal.any([this.#deadline.signal, ended.signal]);
+    const models = this.#replayingModels(report, signal);
     try {
-      const next = await step.run(state, { ...this.#setting, models, report });
-      this.#signal.throwIfAborted();
+      const context = { ...this.#setting, models, report, allowance: this.#budget };
+      const next = await this.#deadline.race(step.run(state, context));
       const done = next && { step: report.finish(), trace: report.traced, state: next };
       this.#store.finishStep(this.#run, done);
       return next ?? state;
@@ -66,17 +75,22 @@ export class Runner {
     }
   }
 
-  /** A spent budget is the run's answer. Anything else is a failure that a retry may get past. */
-  #endOn(error: unknown, step: Step, state: RunState): void {
+  /** A spent budget ends the run on its best answer so far. */
+  #concludeOn(error: unknown, step: Step, state: RunState): Conclusion {
     if (!(error instanceof TabiyaError)) {
       throw error;
     }
-    const failure = { code: error.code, message: `Step "${step.name}" stopped. ${error.message}` };
-    if (error.code === "prompt_too_long" || error.code === "run_budget_spent") {
-      this.#store.conclude(this.#run, failedWith(failure, state.candidate?.sql ?? null));
-    } else {
-      this.#store.fail(this.#run, failure);
+    const { code } = error;
+    const message = `Step "${step.name}" stopped. ${error.message}`;
+    if (code !== "prompt_too_long" && code !== "run_budget_spent") {
+      throw new TabiyaError(code, message);
     }
+    this.#run.cutShort = true;
+    if (state.candidate?.stage !== "ran") {
+      return failedWith({ code, message }, state.candidate?.sql ?? null);
+    }
+    this.#run.warnings.push(`${message} This is the best answer so far.`);
+    return conclude(state, this.#setting.briefing);
   }
 
   /** Stores each reply as it arrives, and hands it back instead of calling again after a crash. */
@@ -85,11 +99,12 @@ export class Runner {
     const keyOf = callKeys();
     return {
       profile: (role) => models.profile(role),
-      chat: async (request) => {
+      chat: async (request, unwanted) => {
         const key = keyOf(request);
+        const either = unwanted ? AbortSignal.any([signal, unwanted]) : signal;
         try {
           const reply =
-            this.#store.reply(this.#run, key) ?? (await this.#call(request, key, signal));
+            this.#store.reply(this.#run, key) ?? (await this.#call(request, key, either));
           record.addCall(request, reply);
           return reply;
         } catch (error) {
@@ -100,11 +115,14 @@ export class Runner {
     };
   }
 
-  async #call(request: ChatRequest, key: string, signal: AbortSignal): Promise<ChatReply> {
-    const reply = await this.#setting.models.chat(request, signal);
+  #call(request: ChatRequest, key: string, signal: AbortSignal): Promise<ChatReply> {
     signal.throwIfAborted();
-    this.#store.recordReply(this.#run, key, reply);
-    return reply;
+    return this.#budget.spend(request, async () => {
+      const reply = await this.#setting.models.chat(request, signal);
+      signal.throwIfAborted();
+      this.#store.recordReply(this.#run, key, reply);
+      return reply;
+    });
   }
 }
 
@@ -115,8 +133,7 @@ export class Runner {
 function callKeys(): (request: ChatRequest) => string {
   const repeats = new Map<string, number>();
   return (request) => {
-    const content = JSON.stringify({ ...request, messages: request.messages.slice(1) });
-    const digest = createHash("sha256").update(content).digest("hex").slice(0, 24);
+    const digest = digestOf({ ...request, messages: request.messages.slice(1) }).slice(0, 24);
     const repeat = repeats.get(digest) ?? 0;
     repeats.set(digest, repeat + 1);
     return `${digest}-${repeat}`;

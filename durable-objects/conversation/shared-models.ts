@@ -1,19 +1,26 @@
 import type { Models } from "../../core/model.ts";
 import { createModels } from "../../models/endpoints.ts";
 import { readModelSettings } from "../../models/settings.ts";
+import { digestOf } from "../digest.ts";
 import type { Env } from "../env.ts";
 
-let shared: { settings: string; models: Models } | undefined;
+interface SharedModels {
+  models: Models;
+  /** Changes with any of the models' settings. */
+  digest: string;
+}
+
+let shared: SharedModels | undefined;
 
 /**
  * Conversations in one isolate share what was learnt of the endpoints, such as a parameter that one
  * rejects. That only saves a request: a conversation that starts elsewhere learns it again.
  */
-export function sharedModels(env: Env): Models {
-  const parsed = readModelSettings(env);
-  const settings = JSON.stringify(parsed);
-  if (shared?.settings !== settings) {
-    shared = { settings, models: createModels(parsed) };
+export function sharedModels(env: Env): SharedModels {
+  const settings = readModelSettings(env);
+  const digest = digestOf(settings);
+  if (shared?.digest !== digest) {
+    shared = { digest, models: createModels(settings) };
   }
-  return shared.models;
+  return shared;
 }

@@ -29,7 +29,8 @@ export class StepRecord implements StepReport {
   };
 
   addCall({ role, messages }: ChatRequest, { completions }: ChatReply): void {
-    this.traced.calls.push({ step: this.#step, role, messages, completions });
+    const texts = completions.map(({ text, cutOff }) => ({ text, cutOff }));
+    this.traced.calls.push({ step: this.#step, role, messages, completions: texts });
   }
 
   addFailedCall(error: unknown): void {

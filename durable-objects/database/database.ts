@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import type { DatabaseSummary, Description } from "../../core/database.ts";
+import type { DatabaseSettings, DatabaseSummary, Description } from "../../core/database.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import { type Outcome, settle } from "../../core/outcome.ts";
 import type { ColumnMatch, Embedder, ValueMatch } from "../../core/retrieval.ts";
@@ -10,19 +10,31 @@ import { checkDescriptions, replaceTableDescriptions } from "../../preprocess/de
 import { staleTables } from "../../preprocess/stale-tables.ts";
 import type { RunAddress } from "../conversation/answer-id.ts";
 import { type Env, objectById } from "../env.ts";
+import { Access } from "./access/access.ts";
+import type { ScopedView } from "./access/scoped-view.ts";
 import { Catalog } from "./catalog.ts";
 import { CatalogIndex } from "./catalog-index.ts";
 import { Dependents } from "./dependents.ts";
+import { Documents } from "./documents.ts";
+import { Examples } from "./examples/examples.ts";
 import { type ExportFormat, exportText } from "./export.ts";
 import { GuardedReads, type QueryRequest } from "./guarded-reads.ts";
+import type { DatabaseHost } from "./host.ts";
 import { type Claim, claimRun } from "./idempotency.ts";
+import { Inquiries } from "./inquiries.ts";
 import type { JobHost } from "./job.ts";
+import { Knowledge } from "./knowledge/knowledge.ts";
+import { Preferences } from "./preferences.ts";
 import { Preprocessing } from "./preprocessing.ts";
 import { Profiling } from "./profiling.ts";
+import { Roster, type RosterPage, type RosterQuery } from "./roster.ts";
+import { Sharing } from "./sharing.ts";
 import { SourceLink } from "./source-link.ts";
 import { type Download, Spool } from "./spool.ts";
+import { SqlCache } from "./sql-cache.ts";
 import { hostedFileId, type StoredSource, sourceKind } from "./stored-source.ts";
 import { ValueIndex } from "./value-index.ts";
+import { Writes } from "./writes/writes.ts";
 
 /** A small database is preprocessed within this time, and so is ready in the reply that creates it. */
 const PREPROCESSING_WAIT_MS = 2_000;
@@ -46,7 +58,11 @@ export interface TableOutline {
 /** One tenant's database, whatever its source. It checks the caller, delegates, and keeps the alarm. */
 export class Database extends DurableObject<Env> {
   readonly #kv = this.ctx.storage.kv;
-  readonly #dependents = new Dependents(this.#kv, this.env);
+  readonly #roster = new Roster(this.ctx.storage);
+  readonly #cache = new SqlCache(this.ctx.storage);
+  readonly #preferences = new Preferences(this.#kv);
+  readonly #documents = new Documents(this.#kv, this.#preferences);
+  readonly #dependents = new Dependents(this.#kv, this.env, this.#roster);
   readonly #spool = new Spool(this.ctx.storage);
   readonly #link = new SourceLink(this.#kv, this.env);
   readonly #catalog = new Catalog(this.#kv);
@@ -54,7 +70,7 @@ export class Database extends DurableObject<Env> {
     this.#follow(await this.#link.readSchema());
     await this.#schedule();
   });
-  readonly #host: JobHost = {
+  readonly #jobHost: JobHost = {
     id: this.ctx.id.toString(),
     storage: this.ctx.storage,
     schema: () => this.#catalog.schema(),
@@ -66,14 +82,72 @@ export class Database extends DurableObject<Env> {
       return this.#embedder;
     },
   };
-  readonly #values = new ValueIndex(this.#host, this.env.INDEXES);
-  readonly #names = new CatalogIndex(this.#host, this.env.VECTORS);
+  readonly #values = new ValueIndex(this.#jobHost, this.env.INDEXES);
+  readonly #names = new CatalogIndex(this.#jobHost, this.env.VECTORS);
   readonly #preprocessing = new Preprocessing({
-    profiles: new Profiling(this.#host, this.#catalog),
+    profiles: new Profiling(this.#jobHost, this.#catalog),
     values: this.#values,
     catalog: this.#names,
   });
+  readonly #host: DatabaseHost = {
+    env: this.env,
+    storage: this.ctx.storage,
+    link: this.#link,
+    catalog: this.#catalog,
+    preferences: this.#preferences,
+    documents: this.#documents,
+    for: (caller, work) => this.#for(caller, work),
+    forTenant: (caller, work) => this.#forTenant(caller, work),
+    adopt: (schema, stale) => {
+      this.#adopt(schema, stale);
+      return this.#schedule();
+    },
+    schedule: () => this.#schedule(),
+  };
+  readonly #sharing = new Sharing(this.#host);
+  readonly #access = new Access(this.#host, {
+    reads: this.#reads,
+    values: this.#values,
+    names: this.#names,
+  });
+  readonly #writes = new Writes(this.#host);
+  readonly #knowledge = new Knowledge(this.#host);
+  readonly #examples = new Examples();
+  readonly #inquiries = new Inquiries(this.#host, {
+    cache: this.#cache,
+    roster: this.#roster,
+    examples: this.#examples,
+    knowledge: this.#knowledge,
+  });
   #embedder: Embedder | undefined;
+  /** The parts still remember what was erased, so this instance must not take a new source. */
+  #erased = false;
+
+  // A call through one of these, such as `stub.knowledge.list(caller)`, is still one round trip.
+
+  get access(): Access {
+    return this.#access;
+  }
+
+  get examples(): Examples {
+    return this.#examples;
+  }
+
+  get inquiries(): Inquiries {
+    return this.#inquiries;
+  }
+
+  get knowledge(): Knowledge {
+    return this.#knowledge;
+  }
+
+  get sharing(): Sharing {
+    return this.#sharing;
+  }
+
+  get writes(): Writes {
+    return this.#writes;
+  }
 
   /** Makes a source, already read, this database's. The earlier one answers until this moment. */
   attach(caller: Caller, attachment: Attachment): Promise<Outcome<DatabaseSummary>> {
@@ -83,29 +157,54 @@ export class Database extends DurableObject<Env> {
       if (file !== undefined) {
         await objectById(this.env.HOSTED_FILES, file).keep();
       }
-      if (this.#kv.get("deleting")) {
+      if (this.#erased || this.#kv.get("deleting")) {
         throw new TabiyaError("conflict", "The database is being deleted. Try again in a moment.");
       }
 
       this.#retireFile();
       this.#link.replace({ ...link, tenant: caller.tenant });
       this.#adopt(schema, allTables(schema));
+      if (this.#preferences.get().writes === "approve") {
+        await this.#writes.enable();
+      }
       return this.#summaryOncePrepared(caller);
     });
   }
 
-  /** Fails unless the database exists for this caller. */
-  admit(caller: Caller): Promise<Outcome<void>> {
-    return this.#for(caller, () => {});
+  /** Fails unless the database exists for this caller. Returns their `rightsKey`. */
+  admit(caller: Caller): Promise<Outcome<string>> {
+    return this.#for(caller, (view) => view.rightsKey);
+  }
+
+  /** `leader` is the id of the database object that `like` names. */
+  configure(
+    caller: Caller,
+    changes: Partial<DatabaseSettings>,
+    leader?: string,
+  ): Promise<Outcome<DatabaseSummary>> {
+    return this.#forTenant(caller, async () => {
+      if (leader === this.ctx.id.toString()) {
+        throw new TabiyaError("invalid_request", "like: A database cannot be like itself.");
+      }
+      if (changes.writes === "approve") {
+        await this.#writes.enable();
+      }
+      if (changes.like !== undefined) {
+        await this.#sharing.follow(caller, leader);
+      }
+      this.#preferences.change(changes);
+      this.#cache.clear();
+      return this.#summary(caller);
+    });
   }
 
   summary(caller: Caller): Promise<Outcome<DatabaseSummary>> {
-    return settle(() => this.#summary(caller));
+    return this.#forTenant(caller, () => this.#summary(caller));
   }
 
   /** Reads a live source's schema again, and profiles every table again. */
   refresh(caller: Caller): Promise<Outcome<DatabaseSummary>> {
-    return this.#for(caller, async () => {
+    return this.#forTenant(caller, async () => {
       const schema = (await this.#link.readSchema()) ?? this.#catalog.declared();
       this.#link.ownedBy(caller);
       this.#adopt(schema, allTables(schema));
@@ -113,38 +212,45 @@ export class Database extends DurableObject<Env> {
     });
   }
 
-  /** The schema as the caller may see it, for a run in `conversation`. */
-  open(caller: Caller, conversation: string): Promise<Outcome<Schema>> {
-    return this.#for(caller, () => {
-      this.#dependents.addConversation(conversation);
-      return this.#catalog.schema();
+  query(caller: Caller, request: QueryRequest): Promise<Outcome<Execution>> {
+    return this.#for(caller, (view) => view.read(request));
+  }
+
+  /** Runs a model's SQL. Where writes are on, a write is previewed rather than refused. */
+  execute(caller: Caller, sql: string, maxRows: number): Promise<Outcome<Execution>> {
+    return this.#for(caller, async (view) => {
+      try {
+        return await view.read({ sql, author: "model", maxRows });
+      } catch (error) {
+        const isWrite = error instanceof TabiyaError && error.code === "sql_not_read_only";
+        if (isWrite && this.#preferences.get().writes === "approve") {
+          return this.#writes.preview(view, sql);
+        }
+        throw error;
+      }
     });
   }
 
-  query(caller: Caller, request: QueryRequest): Promise<Outcome<Execution>> {
-    return this.#for(caller, () => this.#reads.read(request));
-  }
-
   exportQuery(caller: Caller, sql: string, format: ExportFormat): Promise<Outcome<Download>> {
-    return this.#for(caller, async () => {
-      const filling = this.#spool.fill(exportText(this.#reads.readAll(sql), format));
+    return this.#for(caller, async (view) => {
+      const filling = this.#spool.fill(exportText(view.readAll(sql), format));
       const [download] = await Promise.all([filling, this.#schedule()]);
       return download;
     });
   }
 
   findValues(caller: Caller, texts: string[], limit: number): Promise<Outcome<ValueMatch[][]>> {
-    return this.#for(caller, () => this.#values.find(texts, limit));
+    return this.#for(caller, (view) => view.findValues(texts, limit));
   }
 
   findColumns(caller: Caller, texts: string[], limit: number): Promise<Outcome<ColumnMatch[][]>> {
-    return this.#for(caller, () => this.#names.findColumns(texts, limit));
+    return this.#for(caller, (view) => view.findColumns(texts, limit));
   }
 
   findTables(caller: Caller, question: string, limit: number): Promise<Outcome<TableOutline[]>> {
-    return this.#for(caller, async () => {
-      const names = await this.#names.findTables(question, limit);
-      const tables = new Map(this.#catalog.declared().tables.map((t) => [qualifiedName(t), t]));
+    return this.#for(caller, async (view) => {
+      const names = await view.findTables(question, limit);
+      const tables = new Map(view.schema.tables.map((t) => [qualifiedName(t), t]));
       return names.map((name) => ({
         name,
         columns: tables.get(name)?.columns.map((column) => column.name) ?? [],
@@ -154,7 +260,7 @@ export class Database extends DurableObject<Env> {
 
   /** The id of the object that holds a hosted database's file. */
   hostedFile(caller: Caller): Promise<Outcome<string>> {
-    return settle(() => {
+    return this.#forTenant(caller, () => {
       const { name, source } = this.#link.ownedBy(caller);
       const id = hostedFileId(source);
       if (id === undefined) {
@@ -165,7 +271,7 @@ export class Database extends DurableObject<Env> {
   }
 
   descriptions(caller: Caller): Promise<Outcome<Description[]>> {
-    return this.#for(caller, () => this.#catalog.descriptions());
+    return this.#forTenant(caller, () => this.#catalog.descriptions());
   }
 
   /** Replaces all descriptions, or those of one table. */
@@ -174,7 +280,7 @@ export class Database extends DurableObject<Env> {
     descriptions: Description[],
     table?: string,
   ): Promise<Outcome<DatabaseSummary>> {
-    return this.#for(caller, async () => {
+    return this.#forTenant(caller, async () => {
       const unused = checkDescriptions(this.#catalog.declared(), descriptions);
       this.#catalog.setDescriptions(
         table === undefined
@@ -182,6 +288,7 @@ export class Database extends DurableObject<Env> {
           : replaceTableDescriptions(this.#catalog.descriptions(), table, descriptions),
       );
       this.#names.begin(new Set());
+      this.#cache.clear();
 
       const summary = await this.#summaryOncePrepared(caller);
       return { ...summary, warnings: [...summary.warnings, ...unused] };
@@ -189,7 +296,18 @@ export class Database extends DurableObject<Env> {
   }
 
   claim(caller: Caller, claim: Claim): Promise<Outcome<RunAddress>> {
-    return this.#for(caller, () => claimRun(this.ctx.storage.sql, claim));
+    return this.#for(caller, () => claimRun(this.ctx.storage.sql, caller, claim));
+  }
+
+  /** An end user sees their own conversations, and the tenant anyone's. */
+  conversations(caller: Caller, query: RosterQuery): Promise<Outcome<RosterPage>> {
+    const subject = caller.user?.subject ?? query.subject;
+    return this.#for(caller, () => this.#roster.page({ ...query, subject }));
+  }
+
+  /** The conversation itself has said that it is the caller's. */
+  deleteConversation(caller: Caller, id: string): Promise<Outcome<void>> {
+    return this.#for(caller, () => this.#dependents.destroyConversation(id));
   }
 
   /** Stops answering at once, then removes everything. The alarm finishes what a crash leaves. */
@@ -207,14 +325,25 @@ export class Database extends DurableObject<Env> {
     this.#spool.removeExpired();
     await this.#dependents.destroyRetiredFiles(Date.now());
     this.#follow(await this.#link.readSchemaIfDue());
+    await this.#writes.resume();
     await this.#preprocessing.advance();
     await this.#schedule();
   }
 
-  #for<T>(caller: Caller, work: () => T | Promise<T>): Promise<Outcome<T>> {
-    return settle(() => {
+  #for<T>(caller: Caller, work: (view: ScopedView) => T | Promise<T>): Promise<Outcome<T>> {
+    return settle(async () => {
       this.#link.ownedBy(caller);
-      return work();
+      await this.#sharing.catchUp(caller);
+      return work(this.#access.viewFor(caller));
+    });
+  }
+
+  #forTenant<T>(caller: Caller, work: (view: ScopedView) => T | Promise<T>): Promise<Outcome<T>> {
+    return this.#for(caller, (view) => {
+      if (caller.user !== undefined) {
+        throw new TabiyaError("forbidden", "This takes an API key, not an end user's token.");
+      }
+      return work(view);
     });
   }
 
@@ -224,6 +353,7 @@ export class Database extends DurableObject<Env> {
     return {
       name,
       source: sourceKind(source),
+      ...this.#preferences.get(),
       ...jobs,
       warnings: [...warnings, ...(refreshError ? [refreshError] : []), ...jobs.warnings],
       refreshedAt: new Date(refreshedAt).toISOString(),
@@ -241,6 +371,9 @@ export class Database extends DurableObject<Env> {
     const changed =
       stale.size > 0 || schema.tables.length !== this.#catalog.declared().tables.length;
     this.#catalog.setSchema(schema, stale);
+    if (changed) {
+      this.#cache.clear();
+    }
     if (changed || this.#preprocessing.summary().status === "failed") {
       this.#preprocessing.begin(stale);
     } else {
@@ -271,6 +404,7 @@ export class Database extends DurableObject<Env> {
       this.#link.current()?.refreshDue ?? Infinity,
       ...this.#dependents.dueTimes(),
       ...this.#spool.dueTimes(),
+      ...this.#writes.dueTimes(),
     );
     if (due < Infinity) {
       await this.ctx.storage.setAlarm(due);
@@ -283,6 +417,7 @@ export class Database extends DurableObject<Env> {
     await this.#dependents.destroyRetiredFiles(Infinity);
     const done = await this.#dependents.destroySomeConversations();
     if (done && this.#kv.get("deleting")) {
+      this.#erased = true;
       await this.ctx.storage.deleteAll();
     }
   }

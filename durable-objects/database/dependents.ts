@@ -1,4 +1,5 @@
 import { type Env, objectById } from "../env.ts";
+import type { Roster } from "./roster.ts";
 
 /** Lets queries and downloads that began on a replaced upload finish. */
 const REPLACED_FILE_GRACE_MS = 60_000;
@@ -9,16 +10,12 @@ const BATCH_SIZE = 200;
 export class Dependents {
   readonly #kv: SyncKvStorage;
   readonly #env: Env;
+  readonly #roster: Roster;
 
-  constructor(kv: SyncKvStorage, env: Env) {
+  constructor(kv: SyncKvStorage, env: Env, roster: Roster) {
     this.#kv = kv;
+    this.#roster = roster;
     this.#env = env;
-  }
-
-  addConversation(id: string): void {
-    if (this.#kv.get(`conversation:${id}`) === undefined) {
-      this.#kv.put(`conversation:${id}`, id);
-    }
   }
 
   retireFile(id: string): void {
@@ -39,15 +36,15 @@ export class Dependents {
     }
   }
 
+  async destroyConversation(id: string): Promise<void> {
+    await objectById(this.#env.CONVERSATIONS, id).destroy();
+    this.#roster.remove(id);
+  }
+
   /** Destroys a batch of conversations. Returns true once none is left. */
   async destroySomeConversations(): Promise<boolean> {
-    const batch = [...this.#kv.list<string>({ prefix: "conversation:", limit: BATCH_SIZE })];
-    await Promise.all(
-      batch.map(async ([key, id]) => {
-        await objectById(this.#env.CONVERSATIONS, id).destroy();
-        this.#kv.delete(key);
-      }),
-    );
+    const batch = this.#roster.page({ limit: BATCH_SIZE }).conversations;
+    await Promise.all(batch.map(({ id }) => this.destroyConversation(id)));
     return batch.length < BATCH_SIZE;
   }
 

@@ -1,4 +1,5 @@
 import { TabiyaError } from "../../core/errors.ts";
+import type { Caller } from "../../core/view.ts";
 import type { RunAddress } from "../conversation/answer-id.ts";
 
 const KEPT_FOR_MS = 24 * 60 * 60 * 1000;
@@ -11,7 +12,10 @@ export interface Claim {
 }
 
 /** The run that an `Idempotency-Key` stands for: the claim's own, unless the key was used in the last day. */
-export function claimRun(sql: SqlStorage, { key, fingerprint, address }: Claim): RunAddress {
+export function claimRun(sql: SqlStorage, { user }: Caller, claim: Claim): RunAddress {
+  const { fingerprint, address } = claim;
+  // Each end user has keys of their own. A header cannot hold a line break.
+  const key = user === undefined ? claim.key : `${claim.key}\n${user.subject}`;
   sql.exec(`
     CREATE TABLE IF NOT EXISTS claims (
       key TEXT PRIMARY KEY, fingerprint TEXT, conversation TEXT, run TEXT, made_at INTEGER

@@ -45,7 +45,8 @@ export class SourceLink {
 
   ownedBy(caller: Caller): Link {
     const link = this.current();
-    if (link?.tenant !== caller.tenant) {
+    const { tenant, user } = caller;
+    if (link?.tenant !== tenant || (user !== undefined && user.database !== link.name)) {
       throw noSuchDatabase();
     }
     return link;

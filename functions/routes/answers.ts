@@ -1,20 +1,14 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { TabiyaError } from "../../core/errors.ts";
 import { unwrap } from "../../core/outcome.ts";
-import type { Caller } from "../../core/view.ts";
-import { parseAnswerId, type RunAddress } from "../../durable-objects/conversation/answer-id.ts";
-import type { Database } from "../../durable-objects/database/database.ts";
 import { EXPORT_FORMATS } from "../../durable-objects/database/export.ts";
-import { objectById } from "../../durable-objects/env.ts";
-import { callerOf } from "../auth.ts";
 import { downloadResponse } from "../download.ts";
+import { answerParams, pathAnswer } from "../path-answer.ts";
 import { RUN_REPLY, replyWithRun } from "../reply-with-run.ts";
-import { type AppContext, router } from "../router.ts";
+import { router } from "../router.ts";
 import { awaitAnswer, conversationById } from "../runs.ts";
 import { resultSchema } from "../schemas/answers.ts";
 import { BYTES, PROBLEMS } from "../schemas/operation.ts";
-
-const params = z.object({ id: z.string() });
 
 const MEDIA_TYPES = { csv: "text/csv; charset=utf-8", json: "application/json" };
 
@@ -26,13 +20,10 @@ answerRoutes.openapi(
     path: "/v1/answers/{id}",
     operationId: "getAnswer",
     summary: "Read an answer, waiting for it if its run is still going",
-    request: { params },
+    request: { params: answerParams },
     responses: { 200: RUN_REPLY, ...PROBLEMS },
   }),
-  async (c) => {
-    const { caller, address } = await pathAnswer(c);
-    return replyWithRun(c, caller, address);
-  },
+  async (c) => replyWithRun(c, await pathAnswer(c)),
 );
 
 answerRoutes.openapi(
@@ -41,7 +32,10 @@ answerRoutes.openapi(
     path: "/v1/answers/{id}/export",
     operationId: "exportAnswer",
     summary: "Run an answer's SQL again and download all of its rows",
-    request: { params, query: z.object({ format: z.enum(EXPORT_FORMATS).default("csv") }) },
+    request: {
+      params: answerParams,
+      query: z.object({ format: z.enum(EXPORT_FORMATS).default("csv") }),
+    },
     responses: {
       200: {
         description: "The whole result.",
@@ -51,32 +45,31 @@ answerRoutes.openapi(
     },
   }),
   async (c) => {
-    const { caller, address, database } = await pathAnswer(c);
+    const { caller, address, database, asker } = await pathAnswer(c);
     const { format } = c.req.valid("query");
 
     const { status, sql } = await awaitAnswer(c.env, caller, address);
     if (status !== "answered" || sql === null) {
       throw new TabiyaError("conflict", `This answer's status is ${status}, so it has no rows.`);
     }
-    const rows = unwrap(await database.exportQuery(caller, sql, format));
+    const rows = unwrap(await database.exportQuery(asker, sql, format));
     return downloadResponse(rows, MEDIA_TYPES[format], `answer.${format}`);
   },
 );
 
-interface PathAnswer {
-  caller: Caller;
-  address: RunAddress;
-  database: DurableObjectStub<Database>;
-}
-
-/** The caller's answer that the path names. Its database must still exist, as erasing one takes time. */
-async function pathAnswer(c: AppContext): Promise<PathAnswer> {
-  const caller = callerOf(c);
-  const address = parseAnswerId(c.req.param("id") ?? "");
-  const id = unwrap(
-    await conversationById(c.env, address.conversation).databaseOf(caller, address.run),
-  );
-  const database = objectById(c.env.DATABASES, id);
-  unwrap(await database.admit(caller));
-  return { caller, address, database };
-}
+answerRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/answers/{id}/cancel",
+    operationId: "cancelAnswer",
+    summary: "Stop a run and abort its model calls. One that has ended is left as it is",
+    request: { params: answerParams },
+    responses: { 200: RUN_REPLY, ...PROBLEMS },
+  }),
+  async (c) => {
+    const run = await pathAnswer(c);
+    const { caller, address } = run;
+    unwrap(await conversationById(c.env, address.conversation).cancel(caller, address.run));
+    return replyWithRun(c, run);
+  },
+);

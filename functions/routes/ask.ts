@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { createRoute, z } from "@hono/zod-openapi";
 import { buildPreset } from "../../agents/presets.ts";
 import { unwrap } from "../../core/outcome.ts";
 import type { RunAddress } from "../../durable-objects/conversation/answer-id.ts";
+import { digestOf } from "../../durable-objects/digest.ts";
 import { pathDatabase } from "../path-database.ts";
 import { RUN_REPLY, replyWithRun } from "../reply-with-run.ts";
 import { router } from "../router.ts";
@@ -49,17 +49,17 @@ askRoutes.openapi(
         // A request that is refused must not use up its key.
         unwrap(await conversationById(c.env, conversation).admit(caller, database.id.toString()));
       }
-      const fingerprint = createHash("sha256").update(JSON.stringify(body)).digest("hex");
+      const fingerprint = digestOf(body);
       address = unwrap(await database.claim(caller, { key, fingerprint, address }));
     }
 
     const started = await conversationById(c.env, address.conversation).start({
       run: address.run,
-      request: { ...request, evidence: evidence ?? undefined, caller },
+      request: { ...request, evidence: evidence ?? undefined, caller, requestId: c.var.requestId },
       database: database.id.toString(),
       opensConversation: !conversation,
     });
     unwrap(started);
-    return replyWithRun(c, caller, address);
+    return replyWithRun(c, { caller, address, database });
   },
 );

@@ -1,11 +1,11 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { unwrap } from "../../core/outcome.ts";
 import { callerOf } from "../auth.ts";
-import { deleteDatabase, listDatabases } from "../control/databases.ts";
+import { deleteDatabase, findDatabase, listDatabases } from "../control/databases.ts";
 import { pathDatabase } from "../path-database.ts";
 import { router } from "../router.ts";
 import { querySchema, resultSchema } from "../schemas/answers.ts";
-import { databaseParams, databaseSchema } from "../schemas/databases.ts";
+import { databaseParams, databaseSchema, settingsChangeSchema } from "../schemas/databases.ts";
 import { jsonBody, jsonReply, PROBLEMS } from "../schemas/operation.ts";
 
 const listing = z.object({
@@ -37,6 +37,25 @@ databaseRoutes.openapi(
   async (c) => {
     const { caller, database } = await pathDatabase(c);
     return c.json(unwrap(await database.summary(caller)), 200);
+  },
+);
+
+databaseRoutes.openapi(
+  createRoute({
+    method: "patch",
+    path: "/v1/databases/{db}",
+    operationId: "configureDatabase",
+    summary: "Change a database's settings",
+    request: { params: databaseParams, body: jsonBody(settingsChangeSchema) },
+    responses: { 200: jsonReply(databaseSchema, "The database."), ...PROBLEMS },
+  }),
+  async (c) => {
+    const { caller, database } = await pathDatabase(c);
+    const changes = c.req.valid("json");
+    const leader = changes.like
+      ? await findDatabase(c.env, caller.tenant, changes.like)
+      : undefined;
+    return c.json(unwrap(await database.configure(caller, changes, leader?.id.toString())), 200);
   },
 );
 

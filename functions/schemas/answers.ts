@@ -1,6 +1,14 @@
 import { z } from "@hono/zod-openapi";
 import { DEFAULT_PRESET, PRESET_NAMES, presetOptions } from "../../agents/presets.ts";
-import { ANSWER_ORIGINS, ANSWER_STATUSES, type Answer } from "../../core/answer.ts";
+import {
+  ANSWER_ORIGINS,
+  ANSWER_STATUSES,
+  type Answer,
+  CONFIDENCE_LEVELS,
+  REPAIR_KINDS,
+} from "../../core/answer.ts";
+import { CHANGE_STATES } from "../../core/change.ts";
+import { KNOWLEDGE_KINDS } from "../../core/knowledge.ts";
 import { MODEL_ROLES } from "../../core/model.ts";
 import { COLUMN_TYPES, DEFAULT_RESULT_LIMITS, MAX_ROWS, type Result } from "../../core/result.ts";
 import { errorCodeSchema } from "../problem.ts";
@@ -37,6 +45,43 @@ const trace = z.object({
   findings: z.array(z.object({ step: z.string(), name: z.string(), value: z.unknown() })),
 });
 
+const texts = z.array(z.string());
+
+const confidence = z.object({ level: z.enum(CONFIDENCE_LEVELS), reasons: texts });
+
+const repair = z.object({ kind: z.enum(REPAIR_KINDS), from: z.string(), to: z.string() });
+
+const unmatched = z.object({
+  table: z.string(),
+  column: z.string(),
+  text: z.string(),
+  near: texts,
+});
+
+const knowledgeUsed = z.object({
+  name: z.string(),
+  kind: z.enum(KNOWLEDGE_KINDS),
+  definition: z.string(),
+  synonyms: texts.optional(),
+  sql: z.string().optional(),
+  uses: texts.optional(),
+});
+
+const unclear = z.object({ about: z.enum(["term", "value", "reading"]), term: z.string() });
+
+export const changeSchema = z
+  .object({
+    kind: z.enum(["insert", "update", "delete", "schema"]),
+    table: z.string(),
+    affectedRows: z.int(),
+    before: resultSchema,
+    after: resultSchema,
+    effect: z.string().describe("A digest. Approval is refused if the effect would now differ."),
+    state: z.enum(CHANGE_STATES),
+    expiresAt: z.iso.datetime(),
+  })
+  .openapi("Change");
+
 export const answerSchema = z
   .object({
     id: z.string(),
@@ -44,9 +89,20 @@ export const answerSchema = z
     question: z.string(),
     status: z.enum(ANSWER_STATUSES),
     sql: z.string().nullable(),
-    message: z.string().nullable().describe("Why there is no answer, or that no rows match."),
+    message: z
+      .string()
+      .nullable()
+      .describe("The clarifying question, why there is no answer, or that no rows match."),
     code: errorCodeSchema.nullable().describe("Why the run failed, for programs."),
     ...result.shape,
+    confidence: confidence.optional(),
+    repairs: z.array(repair).optional().describe("What code changed in the model's SQL."),
+    unmatched: z.array(unmatched).optional().describe("Texts that their columns do not hold."),
+    assumptions: texts.optional(),
+    knowledge: z.array(knowledgeUsed).optional().describe("The entries that the model was given."),
+    clarification: unclear.extend({ options: texts }).optional(),
+    clarified: z.array(unclear.extend({ asked: z.string(), reply: z.string() })).optional(),
+    change: changeSchema.optional(),
     origin: z.enum(ANSWER_ORIGINS),
     usage: z.object({ modelCalls: z.int(), promptTokens: z.int(), completionTokens: z.int() }),
     steps: z.array(step),
@@ -68,8 +124,27 @@ export const askSchema = z
     preset: z.enum(PRESET_NAMES).default(DEFAULT_PRESET),
     options: presetOptions.optional().describe("Changes to the preset's parameters."),
     trace: z.boolean().optional().describe("Adds the prompts, replies and findings to the answer."),
-    conversation: z.string().nullish().describe("From an earlier answer, to follow it up."),
+    conversation: z
+      .string()
+      .nullish()
+      .describe("From an earlier answer, to follow it up or reply to it."),
     maxRows,
+    cache: z.boolean().optional().describe("False neither reads nor fills the cache of SQL."),
+    verified: z
+      .boolean()
+      .optional()
+      .describe("False leaves out this very question's verified query."),
+    clarify: z
+      .union([z.boolean(), z.int().min(0).max(10)])
+      .optional()
+      .describe("How many questions may be asked back: 2 unless given, and none if false."),
+    maxCalls: z.int().min(0).max(1_000).optional().describe("The most model calls to make."),
+    deadlineMs: z
+      .int()
+      .min(1)
+      .max(3_600_000)
+      .optional()
+      .describe("The run then ends on its best answer so far."),
   })
   .openapi("Ask");
 

@@ -4,12 +4,31 @@ import {
   type DatabaseSummary,
   type Description,
   SOURCE_KINDS,
+  WRITE_MODES,
 } from "../../core/database.ts";
 import { cellSchema } from "./answers.ts";
 
-export const databaseParams = z.object({
-  db: z.string().regex(/^[\w-]{1,64}$/, "A database's name is 1 to 64 letters, digits, - or _"),
+export const databaseName = z
+  .string()
+  .regex(/^[\w-]{1,64}$/, "A database's name is 1 to 64 letters, digits, - or _");
+
+export const databaseParams = z.object({ db: databaseName });
+
+export const timezoneSchema = z
+  .string()
+  .max(64)
+  .refine(isTimeZone, "Give an IANA time zone, such as Asia/Tokyo");
+
+const settings = z.object({
+  writes: z.enum(WRITE_MODES),
+  timezone: timezoneSchema,
+  privateValues: z.boolean().describe("Keeps every stored value out of prompts."),
+  like: databaseName
+    .nullable()
+    .describe("The database whose policy, knowledge and verified queries this one uses."),
 });
+
+export const settingsChangeSchema = settings.partial().strict().openapi("DatabaseSettings");
 
 const profile = z.object({
   rowsRead: z.int(),
@@ -56,6 +75,7 @@ export const databaseSchema = z
     name: z.string(),
     source: z.enum(SOURCE_KINDS),
     dialect: z.enum(["sqlite", "postgres"]),
+    ...settings.shape,
     status: z.enum(DATABASE_STATUSES).describe("Of preprocessing. Questions work in every status."),
     progress: z.array(
       z.object({
@@ -80,3 +100,12 @@ export const descriptionsSchema = z.array(
     })
     .openapi("Description"),
 ) satisfies z.ZodType<Description[]>;
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat("en", { timeZone });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -90,6 +90,7 @@ export async function run(name, replies, setup = {}) {
           profile: (role) => ({ contextSize, template: templates[role] }),
           chat: (request) => chat(step.name, request),
         },
+        allowance: { calls: () => Infinity, ms: () => Infinity, clarifications: 0 },
         report: {
           note: (text) => finished.notes.push(text),
           degrade: (reason) => Object.assign(finished, { degraded: reason }),

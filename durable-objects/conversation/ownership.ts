@@ -1,0 +1,66 @@
+import { TabiyaError } from "../../core/errors.ts";
+import type { Caller } from "../../core/view.ts";
+
+type Sought = "conversation" | "answer";
+
+interface Owner {
+  format: 1;
+  tenant: string;
+  /** The database object's id. */
+  database: string;
+  /** The end user who holds it. Absent for the tenant's own. */
+  subject?: string;
+}
+
+/** Whose a conversation is. To anybody else it does not exist. */
+export class Ownership {
+  readonly #kv: SyncKvStorage;
+  #ended = false;
+
+  constructor(kv: SyncKvStorage) {
+    this.#kv = kv;
+  }
+
+  claim({ tenant, user }: Caller, database: string): void {
+    if (this.#owner() === undefined && !this.#ended) {
+      this.#kv.put<Owner>("owner", { format: 1, tenant, database, subject: user?.subject });
+    }
+  }
+
+  /** Only the one who began it adds to it: the tenant's turns would show its user more than they may see. */
+  admitAsker(caller: Caller, database: string): void {
+    const isAbout = this.database(caller, "conversation") === database;
+    if (!isAbout || this.#owner()?.subject !== caller.user?.subject) {
+      throw notFound("conversation");
+    }
+  }
+
+  /** Its database object's id, for a reader. The tenant may read its users' conversations. */
+  database({ tenant, user }: Caller, sought: Sought): string {
+    const owner = this.#owner();
+    if (owner?.tenant !== tenant || (user !== undefined && user.subject !== owner.subject)) {
+      throw notFound(sought);
+    }
+    return owner.database;
+  }
+
+  /** Its database object's id, while it exists. */
+  current(): string | undefined {
+    return this.#owner()?.database;
+  }
+
+  /** Admits nobody from now on. Returns what `current` was. */
+  end(): string | undefined {
+    const database = this.current();
+    this.#ended = true;
+    return database;
+  }
+
+  #owner(): Owner | undefined {
+    return this.#ended ? undefined : this.#kv.get<Owner>("owner");
+  }
+}
+
+export function notFound(sought: Sought): TabiyaError {
+  return new TabiyaError("not_found", `There is no such ${sought}.`);
+}

@@ -1,0 +1,84 @@
+import { TabiyaError } from "../../core/errors.ts";
+import { LargeValues } from "../storage/large-values.ts";
+import type { Preferences } from "./preferences.ts";
+
+const DOCUMENT_NAMES = ["policy", "knowledge", "examples"] as const;
+
+export type DocumentName = (typeof DOCUMENT_NAMES)[number];
+
+interface Edition {
+  format: 1;
+  /** New with each change. */
+  version: string;
+  value: unknown;
+}
+
+export type Versions = Partial<Record<DocumentName, string>>;
+
+/** Null for a document that does not exist. */
+export type Editions = Partial<Record<DocumentName, Edition | null>>;
+
+/** What a tenant writes about a database and can share among several: its policy, knowledge and verified queries. */
+export class Documents {
+  readonly #stored: LargeValues<Edition>;
+  readonly #preferences: Preferences;
+  readonly #warm = new Map<DocumentName, Edition | undefined>();
+
+  constructor(kv: SyncKvStorage, preferences: Preferences) {
+    this.#stored = new LargeValues(kv, "document");
+    this.#preferences = preferences;
+  }
+
+  /** The same object until the document changes, so what is derived from it can be kept in a `WeakMap`. */
+  get<T>(name: DocumentName): T | undefined {
+    return this.#edition(name)?.value as T | undefined;
+  }
+
+  /** `undefined` removes it. */
+  set(name: DocumentName, value: unknown): void {
+    const { like } = this.#preferences.get();
+    if (like !== null) {
+      throw new TabiyaError(
+        "conflict",
+        `This database takes its ${name} from "${like}". Make the change there, or set like to null.`,
+      );
+    }
+    const version = crypto.randomUUID();
+    this.#store(name, value === undefined ? null : { format: 1, version, value });
+  }
+
+  versions(): Versions {
+    return Object.fromEntries(DOCUMENT_NAMES.map((name) => [name, this.#edition(name)?.version]));
+  }
+
+  /** What a database that holds `known` lacks. */
+  changedSince(known: Versions): Editions {
+    const changed = DOCUMENT_NAMES.filter((name) => this.#edition(name)?.version !== known[name]);
+    return Object.fromEntries(changed.map((name) => [name, this.#edition(name) ?? null]));
+  }
+
+  adopt(editions: Editions): void {
+    for (const name of DOCUMENT_NAMES) {
+      const edition = editions[name];
+      if (edition !== undefined) {
+        this.#store(name, edition);
+      }
+    }
+  }
+
+  #edition(name: DocumentName): Edition | undefined {
+    if (!this.#warm.has(name)) {
+      this.#warm.set(name, this.#stored.get(name));
+    }
+    return this.#warm.get(name);
+  }
+
+  #store(name: DocumentName, edition: Edition | null): void {
+    if (edition === null) {
+      this.#stored.delete(name);
+    } else {
+      this.#stored.put(name, edition);
+    }
+    this.#warm.set(name, edition ?? undefined);
+  }
+}

@@ -1,0 +1,215 @@
+import { RpcTarget } from "cloudflare:workers";
+import { turnsInPlay } from "../../agents/dialogue/turns.ts";
+import { dependsOnDate, today } from "../../agents/recall/dates.ts";
+import { survey } from "../../agents/survey/survey.ts";
+import type { Answer, Conclusion } from "../../core/answer.ts";
+import type { Briefing, Today } from "../../core/briefing.ts";
+import { isSqlFault } from "../../core/errors.ts";
+import type { Outcome } from "../../core/outcome.ts";
+import type { Question, Turn } from "../../core/question.ts";
+import { NO_ROWS } from "../../core/result.ts";
+import type { Caller } from "../../core/view.ts";
+import { digestOf } from "../digest.ts";
+import type { ScopedView } from "./access/scoped-view.ts";
+import type { Examples } from "./examples/examples.ts";
+import { Flights } from "./flights.ts";
+import type { DatabaseHost } from "./host.ts";
+import type { Knowledge } from "./knowledge/knowledge.ts";
+import type { Roster } from "./roster.ts";
+import { type SchemaParcel, schemaParcel } from "./schema-parcel.ts";
+import type { Memo, SqlCache } from "./sql-cache.ts";
+
+/** A turn, with the `rightsKey` that it was answered under. */
+export type ScopedTurn = Turn & { rights?: string };
+
+export interface Inquiry {
+  conversation: string;
+  run: string;
+  question: Omit<Question, "history">;
+  history: ScopedTurn[];
+  maxRows: number;
+  briefed: boolean;
+  /** False when a verified query for this very question must be left out. */
+  verified: boolean;
+  /** A digest of the preset, its options and the models. Absent when the cache is to be left alone. */
+  recipe?: string;
+  /** True once the run has taken a step, after which no earlier SQL stands in for it. */
+  begun: boolean;
+  /** The version of the schema that the conversation already holds. */
+  heldSchema?: string;
+}
+
+/** Where a run's SQL is to be cached. */
+export interface CacheSlot {
+  key: string;
+  day: string;
+}
+
+interface Opened {
+  name: string;
+  rightsKey: string;
+  /** With only the turns that bear on it. */
+  question: Question;
+  slot?: CacheSlot;
+}
+
+export interface Recalled extends Opened {
+  origin: Exclude<Answer["origin"], "model">;
+  conclusion: Conclusion;
+}
+
+export interface Briefed extends Opened {
+  origin: "model";
+  schema: SchemaParcel;
+  briefing?: Briefing;
+  writable: boolean;
+  privateValues: boolean;
+}
+
+export interface Landing {
+  run: string;
+  slot: CacheSlot;
+  question: string;
+  /** Absent when the run came to nothing that another asker could use. */
+  memo?: Memo;
+  /** False when the memo is only for those who are waiting now. */
+  keep: boolean;
+}
+
+interface Parts {
+  cache: SqlCache;
+  roster: Roster;
+  examples: Examples;
+  knowledge: Knowledge;
+}
+
+/** Gives a run, in one call, either an answer from earlier SQL or all that it needs to ask a model. */
+export class Inquiries extends RpcTarget {
+  readonly #host: DatabaseHost;
+  readonly #parts: Parts;
+  readonly #flights = new Flights();
+
+  constructor(host: DatabaseHost, parts: Parts) {
+    super();
+    this.#host = host;
+    this.#parts = parts;
+  }
+
+  open(caller: Caller, inquiry: Inquiry): Promise<Outcome<Recalled | Briefed>> {
+    return this.#host.for(caller, async (view) => {
+      const { name } = this.#host.link.ownedBy(caller);
+      const { timezone, writes, privateValues } = this.#host.preferences.get();
+      const now = today(new Date(), caller.user?.timezone ?? timezone);
+      const question = questionInPlay(inquiry, view);
+      const slot = this.#slotFor(inquiry, question, view, now);
+      const opened = { name, rightsKey: view.rightsKey, question, slot };
+
+      const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view);
+      const briefing =
+        inquiry.briefed && recalled === undefined
+          ? await this.#brief(inquiry, question, view, now)
+          : undefined;
+
+      // Last, as a write holds back the calls that follow it. The database may have gone meanwhile.
+      this.#host.link.ownedBy(caller);
+      this.#parts.roster.add(inquiry.conversation, question.text, caller.user?.subject);
+      return (
+        recalled ?? {
+          ...opened,
+          origin: "model",
+          schema: schemaParcel(view.schema, inquiry.heldSchema),
+          briefing,
+          writable: writes === "approve",
+          privateValues,
+        }
+      );
+    });
+  }
+
+  /** Takes what a run came to, for those who wait on it and for later askers. */
+  land({ run, slot, question, memo, keep }: Landing): void {
+    if (keep && memo?.sql && this.#host.link.current() !== undefined) {
+      this.#parts.cache.put(slot.key, memo, dependsOnDate(question, memo.sql) ? slot.day : null);
+    }
+    this.#flights.land(flightOf(slot), run, memo);
+  }
+
+  #slotFor(
+    { recipe }: Inquiry,
+    question: Question,
+    { rightsKey }: ScopedView,
+    { date, timezone }: Today,
+  ): CacheSlot | undefined {
+    if (recipe === undefined) {
+      return undefined;
+    }
+    const { generation } = this.#parts.cache;
+    const documents = this.#host.documents.versions();
+    const key = digestOf({ generation, documents, rightsKey, timezone, recipe, question });
+    return { key, day: date };
+  }
+
+  async #recall(inquiry: Inquiry, opened: Opened, view: ScopedView): Promise<Recalled | undefined> {
+    const { slot, question } = opened;
+    const replay = (memo: Memo | undefined) => memo && withRows(memo, view, inquiry.maxRows);
+
+    if (inquiry.briefed && inquiry.verified) {
+      const conclusion = await replay(await this.#parts.examples.answer(view, question));
+      if (conclusion !== undefined) {
+        return { ...opened, origin: "verified", conclusion };
+      }
+    }
+    const memo =
+      slot &&
+      (this.#parts.cache.get(slot.key, slot.day) ??
+        (await this.#flights.join(flightOf(slot), inquiry.run)));
+    const conclusion = await replay(memo);
+    return conclusion && { ...opened, origin: "cache", conclusion };
+  }
+
+  async #brief(
+    inquiry: Inquiry,
+    question: Question,
+    view: ScopedView,
+    now: Today,
+  ): Promise<Briefing> {
+    const [knowledge, examples] = await Promise.all([
+      this.#parts.knowledge.find(view, question),
+      this.#parts.examples.nearest(view, question, { itself: inquiry.verified }),
+    ]);
+    return { ...(await survey(question, knowledge, view)), examples, knowledge, today: now };
+  }
+}
+
+/** Earlier SQL can hold stored values, so it is dropped once the asker's rights have changed. */
+function questionInPlay({ question, history }: Inquiry, view: ScopedView): Question {
+  const visible = history
+    .filter(({ rights = "" }) => rights === view.rightsKey)
+    .map(({ question, sql }) => ({ question, sql }));
+  return { ...question, history: turnsInPlay({ ...question, history: visible }, view.schema) };
+}
+
+function flightOf({ key, day }: CacheSlot): string {
+  return `${day} ${key}`;
+}
+
+/** Undefined when the SQL no longer runs, so that the question goes to the model. */
+async function withRows(
+  memo: Memo,
+  view: ScopedView,
+  maxRows: number,
+): Promise<Conclusion | undefined> {
+  if (memo.status !== "answered" || memo.sql === null) {
+    return { ...memo, ...NO_ROWS };
+  }
+  try {
+    const { result } = await view.read({ sql: memo.sql, author: "caller", maxRows });
+    const message = result.rows.length === 0 ? (memo.message ?? "No rows match.") : null;
+    return { ...memo, ...result, message };
+  } catch (error) {
+    if (isSqlFault(error)) {
+      return undefined;
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,4 @@
+// PLACEHOLDER
+import { router } from "../router.ts";
+
+export const tokenRoutes = router();
