@@ -20,6 +20,14 @@ export interface CallSettings {
   role: ModelRole;
   temperature: number;
   maxTokens: number;
+  /** Asks for each token's probability. */
+  logprobs?: boolean;
+}
+
+export interface Asking {
+  samples?: number;
+  /** Aborts the call once its reply is no longer wanted. */
+  signal?: AbortSignal;
 }
 
 /** How one step talks to its model: the step's own settings, under the preset's options. */
@@ -38,12 +46,13 @@ export class ModelCall {
       room: contextSize - replyTokens,
       template: role === own.role ? template : undefined,
     };
-    this.#settings = { role, temperature, maxTokens: replyTokens };
+    this.#settings = { ...own, role, temperature, maxTokens: replyTokens };
     this.#context = { ...context, report: withoutRepeats(context.report) };
   }
 
   /** Fits a prompt to the context and sends it. `schema` is what the prompt showed. */
-  async ask(prompt: Prompt, view: SchemaView, samples = 1): Promise<Asked> {
+  async ask(prompt: Prompt, view: SchemaView, asking: Asking = {}): Promise<Asked> {
+    const { samples = 1, signal } = asking;
     let { room } = this.budget;
     for (let refusals = 0; ; refusals++) {
       const { messages, schema } = await fitPrompt(
@@ -54,7 +63,8 @@ export class ModelCall {
       );
       try {
         const request = { ...this.#settings, messages, ...(samples > 1 && { samples }) };
-        return { completions: (await this.#context.models.chat(request)).completions, schema };
+        const { completions } = await this.#context.models.chat(request, signal);
+        return { completions, schema };
       } catch (error) {
         const isTooLong = error instanceof TabiyaError && error.code === "prompt_too_long";
         if (!isTooLong || refusals === MAX_REFUSALS) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MODEL_ROLES } from "../core/model.ts";
+import { agentOptions } from "./agent/agent.ts";
 
 export const GENERATION_STYLES = ["divide-and-conquer", "query-plan"] as const;
 
@@ -61,6 +62,8 @@ export const presetOptions = step({
     enabled: z.boolean().describe("False asks for the query outright."),
   }),
   refiner: step(revision),
+
+  agent: agentOptions,
 });
 
 export type PresetOptions = z.infer<typeof presetOptions>;

@@ -1,8 +1,10 @@
 import { TabiyaError } from "../core/errors.ts";
+import { agent } from "./agent/agent.ts";
+import { clarifyQuestion, clarifyReading } from "./clarifier/clarify.ts";
 import { decomposer } from "./decomposer/decomposer.ts";
 import { execute } from "./execute.ts";
 import { generate, generateCandidate } from "./generator/generate.ts";
-import type { PresetOptions } from "./options.ts";
+import { type PresetOptions, presetOptions } from "./options.ts";
 import { extractKeywords } from "./retriever/extract-keywords.ts";
 import { retrieveContext } from "./retriever/retrieve-context.ts";
 import { retrieveEntity } from "./retriever/retrieve-entity.ts";
@@ -15,23 +17,25 @@ import { evaluate } from "./tester/evaluate.ts";
 import { generateUnitTest } from "./tester/generate-unit-test.ts";
 import { together } from "./together.ts";
 
-export { type PresetOptions, presetOptions } from "./options.ts";
+export { type PresetOptions, presetOptions };
 
 export const PRESET_NAMES = [
   "direct",
   "fast",
+  "auto",
   "chess-ir-ss-cg",
   "chess-ir-cg-ut",
   "mac-sql",
+  "agent",
 ] as const;
 
 export type PresetName = (typeof PRESET_NAMES)[number];
 
-export const DEFAULT_PRESET: PresetName = "fast";
+export const DEFAULT_PRESET: PresetName = "auto";
 
 /** The product's own presets use verified queries and knowledge. The baseline and the published methods do not. */
 export function isBriefed(name: PresetName): boolean {
-  return name === "fast";
+  return name === "fast" || name === "auto" || name === "agent";
 }
 
 const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
@@ -39,10 +43,13 @@ const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
 
   fast: (options) =>
     preset(
+      clarifyQuestion,
       generate("annotated", options.generate),
       execute,
       revise("annotated", { count: 2, when: "failed", ...options.revise }),
     ),
+
+  auto: (options) => preset(PRESETS.fast(options), clarifyReading),
 
   "chess-ir-ss-cg": (options) =>
     preset(
@@ -82,15 +89,14 @@ const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
       execute,
       refiner({ count: 3, when: "empty", temperature: 0.1, maxTokens: 512, ...options.refiner }),
     ),
+
+  agent: (options) => agent(options.agent),
 };
 
 /** Throws `invalid_request` for options that the preset does not take. */
 export function buildPreset(name: PresetName, options: PresetOptions = {}): Preset {
-  const steps = new Set(
-    PRESETS[name]({})
-      .filter((step) => step !== execute)
-      .map((step) => step.name),
-  );
+  const named = name === "agent" ? [name] : PRESETS[name]({}).map((step) => step.name);
+  const steps = new Set(named.filter((step) => step in presetOptions.shape));
   const stray = Object.keys(options).find((step) => !steps.has(step));
   if (stray !== undefined) {
     throw new TabiyaError(

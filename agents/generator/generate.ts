@@ -51,7 +51,7 @@ export function generateCandidate(
 
       const { outputs, fault } = await inParallel(
         worded,
-        (style) => call.ask(generationPrompt(STYLES[style]), view, each),
+        (style) => call.ask(generationPrompt(STYLES[style]), view, { samples: each }),
         each,
       );
       const replies = outputs.filter((reply) => reply !== undefined);

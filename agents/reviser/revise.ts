@@ -54,7 +54,7 @@ function round(style: SchemaStyle, samples: number, options: Options): Step {
         const { completions } = await call.ask(
           revisionPrompt(contender),
           { ...view, leads },
-          samples,
+          { samples },
         );
         const tried = await inParallel(completions, (reply) => trials.run(readDraft(reply)));
         const revisions = tried.outputs.filter((revision) => revision !== undefined);
