@@ -5,6 +5,8 @@ const settings = z.object({
   TABIYA_ADMIN_TOKEN: z.string().optional(),
   TABIYA_SECRET_KEY: z.string().min(32).optional(),
   TABIYA_MAX_UPLOAD_MB: z.coerce.number().positive().default(100),
+  TABIYA_DEFAULT_LIMITS: z.enum(["on", "off"]).default("on"),
+  TABIYA_REQUEST_LOG: z.enum(["on", "off"]).default("on"),
 });
 
 /** The service's own settings. The model endpoints' are in `models/settings.ts`. */

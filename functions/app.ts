@@ -4,6 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import { TabiyaError } from "../core/errors.ts";
 import { version } from "../package.json";
 import { authenticate } from "./auth.ts";
+import { confineEndUsers } from "./end-users.ts";
 import { problemResponse } from "./problem.ts";
 import { router } from "./router.ts";
 import { answerRoutes } from "./routes/answers.ts";
@@ -45,7 +46,8 @@ app.openapi(
 app.openAPIRegistry.registerComponent("securitySchemes", "bearer", {
   type: "http",
   scheme: "bearer",
-  description: "A tenant's API key, or the admin token where a route says (admin).",
+  description:
+    "A tenant's API key, an end user's token, or the admin token where a route says (admin).",
 });
 
 app.doc31("/openapi.json", {
@@ -54,7 +56,7 @@ app.doc31("/openapi.json", {
   security: [{ bearer: [] }],
 });
 
-app.use("/v1/*", authenticate);
+app.use("/v1/*", authenticate, confineEndUsers);
 
 // Uploads stream and have their own limit, so they come before the one on buffered bodies.
 app.route("/", fileRoutes);

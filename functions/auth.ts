@@ -3,13 +3,14 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import { TabiyaError } from "../core/errors.ts";
 import { readSettings } from "../core/settings.ts";
 import type { Caller } from "../core/view.ts";
-import type { Env } from "../durable-objects/env.ts";
-import { tenantOfKey } from "./control/keys.ts";
+import { type Account, findAccount } from "./control/accounts.ts";
 import { requireTenant } from "./control/tenants.ts";
+import { addressOf, unknownToken, verifyToken } from "./end-user-token.ts";
+import { databaseInPath } from "./operation-of.ts";
 import type { AppContext, AppEnv, Identity } from "./router.ts";
 
 export const authenticate = createMiddleware<AppEnv>(async (c, next) => {
-  c.set("identity", await identify(c.env, c.req.header("Authorization")));
+  c.set("identity", await identify(c));
   await next();
 });
 
@@ -19,15 +20,21 @@ export function requireAdmin(c: AppContext): void {
   }
 }
 
-export function callerOf(c: AppContext): Caller {
+export function accountOf(c: AppContext): Account {
   const { identity } = c.var;
-  if (identity.kind !== "tenant") {
+  if (identity.kind === "admin") {
     throw new TabiyaError(
       "forbidden",
       "This takes a tenant's API key, not the admin token. POST /v1/tenants makes one.",
     );
   }
-  return { tenant: identity.tenant };
+  return identity;
+}
+
+export function callerOf(c: AppContext): Caller {
+  const { identity } = c.var;
+  const { tenant } = accountOf(c);
+  return identity.kind === "user" ? { tenant, user: identity.user } : { tenant };
 }
 
 /** The tenant that a path names. The admin reaches any; a tenant reaches only itself, also as `me`. */
@@ -36,14 +43,14 @@ export async function tenantInPath(c: AppContext, id: string): Promise<string> {
   if (identity.kind === "admin") {
     return requireTenant(c.env, id);
   }
-  if (id !== "me" && id !== identity.tenant) {
+  if (identity.kind === "user" || (id !== "me" && id !== identity.tenant)) {
     throw new TabiyaError("not_found", "There is no such tenant.");
   }
   return identity.tenant;
 }
 
-async function identify(env: Env, header: string | undefined): Promise<Identity> {
-  const adminToken = readSettings(env).TABIYA_ADMIN_TOKEN;
+async function identify(c: AppContext): Promise<Identity> {
+  const adminToken = readSettings(c.env).TABIYA_ADMIN_TOKEN;
   if (adminToken === undefined) {
     throw new TabiyaError(
       "misconfigured",
@@ -51,16 +58,43 @@ async function identify(env: Env, header: string | undefined): Promise<Identity>
     );
   }
 
-  const token = header?.match(/^Bearer +(.+)$/i)?.[1];
+  const token = c.req.header("Authorization")?.match(/^Bearer +(.+)$/i)?.[1];
   if (token === undefined) {
     throw new TabiyaError("unauthorized", "Send your API key as Authorization: Bearer <key>.");
   }
   if (await timingSafeEqual(token, adminToken)) {
     return { kind: "admin" };
   }
-  const tenant = await tenantOfKey(env, token);
-  if (tenant === undefined) {
-    throw new TabiyaError("unauthorized", "This token is unknown or has been revoked.");
+  // A token's parts are joined by dots, and an API key holds none.
+  return token.includes(".") ? identifyUser(c, token) : identifyTenant(c, token);
+}
+
+async function identifyTenant(c: AppContext, apiKey: string): Promise<Identity> {
+  const origin = c.req.header("Origin");
+  const account = await findAccount(c.env, {
+    key: { apiKey },
+    database: databaseInPath(c),
+    origin,
+  });
+  if (account === undefined) {
+    throw unknownToken();
   }
-  return { kind: "tenant", tenant };
+  return { kind: "tenant", ...account };
+}
+
+async function identifyUser(c: AppContext, token: string): Promise<Identity> {
+  const origin = c.req.header("Origin");
+  const address = addressOf(token);
+  const account =
+    address &&
+    (await findAccount(c.env, { key: { id: address.keyId }, database: address.database, origin }));
+  if (account === undefined) {
+    throw unknownToken();
+  }
+
+  const { user, databaseId } = await verifyToken(token, account.key, readSettings(c.env));
+  if (databaseId !== account.database?.id) {
+    throw new TabiyaError("unauthorized", "This token's database has been deleted.");
+  }
+  return { kind: "user", user, ...account };
 }

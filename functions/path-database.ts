@@ -1,6 +1,7 @@
 import type { Caller } from "../core/view.ts";
 import type { Database } from "../durable-objects/database/database.ts";
-import { callerOf } from "./auth.ts";
+import { objectById } from "../durable-objects/env.ts";
+import { accountOf, callerOf } from "./auth.ts";
 import { findDatabase } from "./control/databases.ts";
 import type { AppContext } from "./router.ts";
 
@@ -9,5 +10,10 @@ export async function pathDatabase(
   c: AppContext,
 ): Promise<{ caller: Caller; database: DurableObjectStub<Database> }> {
   const caller = callerOf(c);
-  return { caller, database: await findDatabase(c.env, caller.tenant, c.req.param("db") ?? "") };
+  const name = c.req.param("db") ?? "";
+  const found = accountOf(c).database;
+  if (found?.name === name) {
+    return { caller, database: objectById(c.env.DATABASES, found.id) };
+  }
+  return { caller, database: await findDatabase(c.env, caller.tenant, name) };
 }

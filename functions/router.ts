@@ -2,13 +2,22 @@ import { OpenAPIHono, type z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { Answer } from "../core/answer.ts";
 import { TabiyaError } from "../core/errors.ts";
+import type { EndUser } from "../core/rights.ts";
 import type { Env } from "../durable-objects/env.ts";
+import type { Account } from "./control/accounts.ts";
 
-export type Identity = { kind: "admin" } | { kind: "tenant"; tenant: string };
+export type Identity =
+  { kind: "admin" } | ({ kind: "tenant" } & Account) | ({ kind: "user"; user: EndUser } & Account);
 
 export interface AppEnv {
   Bindings: Env;
-  Variables: { identity: Identity; requestId: string; answer?: Answer };
+  Variables: {
+    identity: Identity;
+    requestId: string;
+    answer?: Answer;
+    /** True once a run has taken over this request's place among the tenant's runs. */
+    startedRun?: boolean;
+  };
 }
 
 export type AppContext = Context<AppEnv>;

@@ -1,10 +1,12 @@
 import { getTableName } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { StoredLimits } from "../durable-objects/meter/limits.ts";
 
 export const tenants = sqliteTable("tabiya_tenants", {
   id: text("id").primaryKey(),
   name: text("name").notNull(),
   createdAt: integer("created_at", { mode: "timestamp_ms" }).notNull(),
+  limits: text("limits", { mode: "json" }).$type<StoredLimits>(),
 });
 
 export const apiKeys = sqliteTable(
@@ -35,10 +37,27 @@ export const databases = sqliteTable(
     name: text("name").notNull(),
     objectId: text("object_id").notNull(),
     createdAt: integer("created_at", { mode: "timestamp_ms" }).notNull(),
+    /** The size of its hosted file, and 0 for a live source. Null until it has been measured. */
+    bytes: integer("bytes"),
   },
   (table) => [primaryKey({ columns: [table.tenantId, table.name] })],
 );
 
+/** The sites whose pages may call the API. The origin comes first, since a preflight names no tenant. */
+export const origins = sqliteTable(
+  "tabiya_origins",
+  {
+    origin: text("origin").notNull(),
+    tenantId: text("tenant_id")
+      .notNull()
+      .references(() => tenants.id, { onDelete: "cascade" }),
+  },
+  (table) => [
+    primaryKey({ columns: [table.origin, table.tenantId] }),
+    index("tabiya_origins_by_tenant").on(table.tenantId),
+  ],
+);
+
 export function isControlPlaneTable(name: string): boolean {
-  return [tenants, apiKeys, databases].some((table) => getTableName(table) === name);
+  return [tenants, apiKeys, databases, origins].some((table) => getTableName(table) === name);
 }

@@ -7,8 +7,11 @@ import { workerBundle } from "./bundle.ts";
 import { projectPath } from "./project.ts";
 import { tetherWorkerd } from "./tether.ts";
 
-/** Locally there is no platform limit on a request, and BIRD's largest databases take 600 MB. */
-const LOCAL_DEFAULTS = { TABIYA_MAX_UPLOAD_MB: "2000" };
+const LOCAL_DEFAULTS = {
+  // Locally there is no platform limit on a request, and BIRD's largest databases take 600 MB.
+  TABIYA_MAX_UPLOAD_MB: "2000",
+  TABIYA_DEFAULT_LIMITS: "off",
+};
 
 export interface RuntimeOptions {
   /** The folder that holds all state. */

@@ -17,6 +17,8 @@ const LOCAL_MODEL_TIMEOUT_SECONDS = 600;
 
 export interface ServerOptions {
   port: number;
+  /** True when it serves other programs. A command's own server has no default limits to trip over. */
+  serving?: boolean;
   /** Left out by commands that ask no questions, which then load no model. */
   model?: { local?: string };
   /** Has the last word on the Worker's settings, as when model calls go through a cache. */
@@ -31,6 +33,8 @@ export async function startServer(folder: DataFolder, options: ServerOptions): P
   const settings: Record<string, string> = {
     TABIYA_ADMIN_TOKEN: folder.adminToken(),
     TABIYA_SECRET_KEY: folder.read().secretKey,
+    TABIYA_DEFAULT_LIMITS: options.serving ? "on" : "off",
+    TABIYA_REQUEST_LOG: "off",
     ...settingsInEnvironment(),
   };
   readSettings(settings);

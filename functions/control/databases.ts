@@ -14,9 +14,13 @@ export async function findDatabase(
 ): Promise<DurableObjectStub<Database>> {
   const row = await drizzle(env.CONTROL).select().from(databases).where(named(tenant, name)).get();
   if (row === undefined) {
-    throw new TabiyaError("not_found", `There is no database named "${name}".`);
+    throw noDatabaseNamed(name);
   }
   return objectById(env.DATABASES, row.objectId);
+}
+
+export function noDatabaseNamed(name: string): TabiyaError {
+  return new TabiyaError("not_found", `There is no database named "${name}".`);
 }
 
 export async function listDatabases(

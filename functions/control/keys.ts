@@ -38,15 +38,6 @@ export async function createKey(env: Env, tenant: string, name: string): Promise
   return key;
 }
 
-export async function tenantOfKey(env: Env, apiKey: string): Promise<string | undefined> {
-  const row = await drizzle(env.CONTROL)
-    .select({ tenant: apiKeys.tenantId })
-    .from(apiKeys)
-    .where(and(eq(apiKeys.hash, hashOf(apiKey)), worksAt(new Date())))
-    .get();
-  return row?.tenant;
-}
-
 export async function listKeys(env: Env, tenant: string): Promise<KeySummary[]> {
   const rows = await drizzle(env.CONTROL)
     .select()
@@ -102,11 +93,11 @@ async function requireKey(env: Env, tenant: string, id: string): Promise<KeyRow>
   return row;
 }
 
-function worksAt(time: Date): SQL | undefined {
+export function worksAt(time: Date): SQL | undefined {
   return or(isNull(apiKeys.revokedAt), gt(apiKeys.revokedAt, time));
 }
 
-function hashOf(apiKey: string): string {
+export function hashOf(apiKey: string): string {
   return createHash("sha256").update(apiKey).digest("hex");
 }
 

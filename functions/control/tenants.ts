@@ -17,7 +17,7 @@ export async function createTenant(
   name: string,
 ): Promise<TenantSummary & { apiKey: string }> {
   const control = drizzle(env.CONTROL);
-  const tenant = { id: crypto.randomUUID(), name, createdAt: new Date() };
+  const tenant = { id: crypto.randomUUID(), name, createdAt: new Date(), limits: null };
   const { row, key } = mintKey(tenant.id, "default");
   await control.batch([
     control.insert(tenants).values(tenant),
