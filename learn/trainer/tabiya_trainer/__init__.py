@@ -1,0 +1,1 @@
+"""Supervised training, then DPO with a margin, with LoRA."""

@@ -1,0 +1,76 @@
+"""The model under training: frozen weights, and a LoRA adapter that learns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerBase
+
+from .encoding import Example
+
+
+class Policy:
+    def __init__(self, model: str, rank: int, adapter: Path | None = None) -> None:
+        """Starts a new adapter of this rank, or goes on with the one in `adapter`."""
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.halved = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        # cuDNN's attention makes a plan for each new length, and nearly every batch has one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        self.tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(model)
+
+        dtype = torch.bfloat16 if self.halved else torch.float32
+        base = AutoModelForCausalLM.from_pretrained(model, dtype=dtype)
+        self.context: int = base.config.max_position_embeddings
+        self._decoder = base.get_decoder()
+        self._head = base.get_output_embeddings()
+        config = LoraConfig(
+            task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear"
+        )
+        self._adapted = (
+            get_peft_model(base, config)
+            if adapter is None
+            else PeftModel.from_pretrained(base, adapter, is_trainable=True)
+        )
+        # Without dropout, a reply's probability changes only when the weights do, as DPO assumes.
+        self._adapted.to(self.device).eval()
+        for module in self._adapted.modules():
+            if hasattr(module, "cast_input_dtype_enabled"):
+                # Under autocast, peft's copy of each input in 32 bits is cast straight back.
+                setattr(module, "cast_input_dtype_enabled", False)  # noqa: B010
+
+    def parameters(self) -> list[torch.nn.Parameter]:
+        return [weight for weight in self._adapted.parameters() if weight.requires_grad]
+
+    def log_probabilities(self, examples: Sequence[Example]) -> torch.Tensor:
+        """Of each example's whole reply, given its prompt."""
+        # Padding follows the text, where causal attention never looks, so it needs no mask.
+        tokens = pad_sequence([example.tokens for example in examples], batch_first=True)
+        places = [
+            (row, position)
+            for row, example in enumerate(examples)
+            for position in range(len(example) - example.reply_length, len(example))
+        ]
+        tokens = tokens.to(self.device)
+        rows, positions = torch.tensor(places, device=self.device).unbind(dim=1)
+
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.halved):
+            states = self._decoder(input_ids=tokens, use_cache=False).last_hidden_state
+            # A prompt is mostly schema, and its logits would take more memory than the model.
+            logits = self._head(states[rows, positions - 1])
+        surprise = cross_entropy(logits.float(), tokens[rows, positions], reduction="none")
+        return -surprise.new_zeros(len(examples)).index_add(0, rows, surprise)
+
+    def save_adapter(self, folder: Path) -> None:
+        self._adapted.save_pretrained(str(folder), save_embedding_layers=False)
+
+
+def merge(model: str, adapter: Path, folder: Path) -> None:
+    """Writes a plain model. The sums are made in 32 bits, and rounded once to the base's type."""
+    base = AutoModelForCausalLM.from_pretrained(model, dtype="auto")
+    stored = base.dtype
+    merged = PeftModel.from_pretrained(base.float(), adapter).merge_and_unload()
+    merged.to(stored).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(model).save_pretrained(folder)

@@ -1,0 +1,94 @@
+"""Reads chats and preference pairs from JSON Lines."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import TrainerError
+
+ROLES = ("system", "user", "assistant")
+
+Message = dict[str, str]
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Chat:
+    prompt: list[Message]
+    reply: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    chosen: Chat
+    rejected: Chat
+    margin: float
+
+
+def read_chats(path: Path) -> list[Chat]:
+    return _read_lines(path, lambda record: _chat(_messages(record, "messages"), "messages"))
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    return _read_lines(path, _pair)
+
+
+def _read_lines(path: Path, parse: Callable[[dict[str, object]], Record]) -> list[Record]:
+    records: list[Record] = []
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.isspace():
+                continue
+            try:
+                record = json.loads(line)
+                if not isinstance(record, dict):
+                    raise ValueError("it must be a JSON object")
+                records.append(parse(record))
+            except ValueError as error:
+                raise TrainerError(f"Line {number} of {path} is not valid: {error}.") from error
+    if not records:
+        raise TrainerError(f"{path} holds no records.")
+    return records
+
+
+def _pair(record: dict[str, object]) -> Pair:
+    margin = record.get("margin", 0)
+    if isinstance(margin, bool) or not isinstance(margin, int | float) or not math.isfinite(margin):
+        raise ValueError('"margin" must be a number')
+    prompt = _messages(record, "prompt", text_role="user")
+    chosen, rejected = (
+        _chat(prompt + _messages(record, field, text_role="assistant"), field)
+        for field in ("chosen", "rejected")
+    )
+    return Pair(chosen, rejected, float(margin))
+
+
+def _chat(messages: list[Message], field: str) -> Chat:
+    *prompt, last = messages
+    if not prompt or last["role"] != "assistant":
+        raise ValueError(f'"{field}" must end with the assistant\'s reply to an earlier message')
+    return Chat(prompt, last["content"])
+
+
+def _messages(record: dict[str, object], field: str, text_role: str | None = None) -> list[Message]:
+    """With `text_role`, plain text stands for one message in that role."""
+    value = record.get(field)
+    if isinstance(value, str) and text_role is not None:
+        return [{"role": text_role, "content": value}]
+    if not isinstance(value, list) or not value or not all(map(_is_message, value)):
+        raise ValueError(
+            f'"{field}" must list messages, each with text as "content" '
+            f'and one of {", ".join(ROLES)} as "role"'
+        )
+    return [{"role": message["role"], "content": message["content"]} for message in value]
+
+
+def _is_message(value: object) -> bool:
+    return (
+        isinstance(value, dict)
+        and value.get("role") in ROLES
+        and isinstance(value.get("content"), str)
+    )

@@ -1,0 +1,116 @@
+import json
+import math
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from tabiya_trainer.cli import main
+from tabiya_trainer.encoding import encode
+from tabiya_trainer.policy import Policy
+from tabiya_trainer.records import read_pairs
+
+ANSWERS = {"Cats?": "SELECT 1", "How many dogs?": "SELECT 22"}
+
+CHATS = [
+    {"messages": [{"role": "user", "content": asked}, {"role": "assistant", "content": sql}]}
+    for asked, sql in ANSWERS.items()
+]
+
+PAIRS = [
+    {"prompt": "Cats?", "chosen": "SELECT 3", "rejected": "SELECT 1", "margin": 0.5},
+    {"prompt": "Birds?", "chosen": "SELECT 44", "rejected": "SELECT 5", "margin": 0.1},
+]
+
+
+def train(stage, data, model, out, flags=""):
+    main([stage, str(data), "--model", str(model), "--out", str(out), *flags.split()])
+    return json.loads((out / "training.json").read_text())["losses"]
+
+
+def reply(folder, asked):
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    prompt = tokenizer.apply_chat_template(
+        [{"role": "user", "content": asked}], add_generation_prompt=True, return_tensors="pt"
+    )
+    tokens = AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=20)
+    return tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :])
+
+
+def leads(policy, path):
+    pairs = read_pairs(path)
+    chosen = policy.log_probabilities(encode(policy.tokenizer, [p.chosen for p in pairs]))
+    rejected = policy.log_probabilities(encode(policy.tokenizer, [p.rejected for p in pairs]))
+    return chosen - rejected
+
+
+def test_the_merged_model_gives_the_replies_that_it_was_taught(model, jsonl, tmp_path):
+    out = tmp_path / "out"
+    losses = train("supervised", jsonl(*CHATS), model, out, "--epochs 80 --learning-rate 0.01")
+
+    assert losses[-1] < losses[0] / 4
+    for asked, sql in ANSWERS.items():
+        assert reply(out / "merged", asked) == f"{sql}<|end|>"
+
+
+def test_dpo_starts_from_the_supervised_adapter_and_widens_each_lead(model, jsonl, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    train("supervised", jsonl(*CHATS), model, first, "--learning-rate 0.01")
+    pairs = jsonl(*PAIRS)
+    flags = f"--adapter {first / 'adapter'} --epochs 10 --learning-rate 0.002"
+    losses = train("dpo", pairs, model, second, flags)
+
+    # The policy begins as its own reference, which leaves only the margins.
+    at_start = (math.log(1 + math.exp(0.5)) + math.log(1 + math.exp(0.1))) / 2
+    assert losses[0] == pytest.approx(at_start, abs=1e-4)
+    assert losses[-1] < losses[0] / 2
+    after = leads(Policy(str(second / "merged"), 1), pairs)
+    assert (after > leads(Policy(str(first / "merged"), 1), pairs)).all()
+    adapted = leads(Policy(model, 1, second / "adapter"), pairs)
+    torch.testing.assert_close(after, adapted, atol=1e-3, rtol=0)
+
+
+def test_memory_limits_do_not_change_the_result(model, jsonl, tmp_path):
+    data, flags = jsonl(*CHATS), "--learning-rate 0.01"
+    whole = train("supervised", data, model, tmp_path / "a", flags)
+    split = train("supervised", data, model, tmp_path / "b", f"{flags} --pass-tokens 1")
+
+    assert split == pytest.approx(whole, rel=1e-3)
+
+
+def test_a_run_that_is_out_of_time_still_writes_its_model(model, jsonl, tmp_path):
+    out = tmp_path / "out"
+
+    assert len(train("supervised", jsonl(*CHATS), model, out, "--max-minutes 1e-12")) == 1
+    assert (out / "merged" / "model.safetensors").exists()
+
+
+def test_long_records_are_left_out_and_counted(model, jsonl, tmp_path, caplog):
+    train("supervised", jsonl(*CHATS), model, tmp_path / "a", "--max-length 40")
+    assert "Left out 1 records of over 40 tokens." in caplog.messages
+
+    with pytest.raises(SystemExit, match="Every record is over 5 tokens"):
+        train("supervised", jsonl(*CHATS), model, tmp_path / "b", "--max-length 5")
+
+
+def test_an_earlier_result_is_never_overwritten(model, jsonl, tmp_path):
+    with pytest.raises(SystemExit, match="is not empty"):
+        train("supervised", jsonl(*CHATS), model, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("stage", "record", "problem"),
+    [
+        ("supervised", [], "must be a JSON object"),
+        ("supervised", PAIRS[0], '"messages" must list messages'),
+        ("supervised", {"messages": [{"role": "tool", "content": ""}]}, "must list messages"),
+        ("supervised", {"messages": CHATS[0]["messages"][::-1]}, "must end with the assistant"),
+        ("dpo", {**PAIRS[0], "margin": "1"}, '"margin" must be a number'),
+        ("dpo", {**PAIRS[0], "margin": math.nan}, '"margin" must be a number'),
+        ("dpo", {**PAIRS[0], "rejected": None}, '"rejected" must list messages'),
+    ],
+)
+def test_a_bad_record_is_named_by_its_line(model, jsonl, tmp_path, stage, record, problem):
+    good = PAIRS[0] if stage == "dpo" else CHATS[0]
+    with pytest.raises(SystemExit, match=f"Line 2 of .*{problem}"):
+        train(stage, jsonl(good, record), model, tmp_path / "out")
