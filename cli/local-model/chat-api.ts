@@ -17,6 +17,7 @@ const chatSchema = z
     n: z.int().min(1).max(128).nullish(),
     stop: z.union([stopMarker, z.array(stopMarker).max(16)]).nullish(),
     seed: z.int().nullish(),
+    logprobs: z.boolean().nullish(),
     stream: z.literal(false, "Streaming is not supported").nullish(),
   })
   .transform(
@@ -27,6 +28,7 @@ const chatSchema = z
       stop: [body.stop ?? []].flat(),
       maxTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
       seed: body.seed ?? undefined,
+      logprobs: body.logprobs ?? undefined,
     }),
   );
 
@@ -46,9 +48,12 @@ function chatCompletion(model: string, generation: Generation): object {
     object: "chat.completion",
     created: unixTime(),
     model,
-    choices: samples.map(({ text, cutOff }, index) => ({
+    choices: samples.map(({ text, cutOff, tokens }, index) => ({
       index,
       message: { role: "assistant", content: text },
+      logprobs: tokens
+        ? { content: tokens.map(({ text: token, logprob }) => ({ token, logprob })) }
+        : null,
       finish_reason: cutOff ? "length" : "stop",
     })),
     usage: {

@@ -28,6 +28,19 @@ export function replyDecoder(model: LlamaModel): ReplyDecoder {
   return (tokens) => Buffer.from(tokens.flatMap(bytesOf)).toString();
 }
 
+/** Splits `text`, which `tokens` begin with, by token. A character goes to the token that ends it. */
+export function piecesOf(text: string, tokens: Token[], decode: ReplyDecoder): string[] {
+  const pieces: string[] = [];
+  let start = 0;
+  for (let count = 1; count <= tokens.length && start < text.length; count++) {
+    const sofar = decode(tokens.slice(0, count));
+    const end = count < tokens.length ? sofar.replace(/\uFFFD$/, "").length : text.length;
+    pieces.push(text.slice(start, end));
+    start = end;
+  }
+  return pieces;
+}
+
 function spellBytes(): string[] {
   let substitute = 0x100;
   return Array.from({ length: 256 }, (_, byte) => {

@@ -11,6 +11,8 @@ export interface LocalModelOptions {
   model?: string;
   /** Tokens for the prompt and the reply together. Never more than the model was trained on. */
   contextSize?: number;
+  /** Disk space for evaluated prompts. With 0, only the last prompt is kept, in memory. */
+  promptCacheBytes?: number;
   /** Receives what the user should know, a sentence at a time. */
   report: Report;
 }
@@ -20,6 +22,7 @@ export interface LocalModel extends LocalServer {
 }
 
 const DEFAULT_CONTEXT_SIZE = 8192;
+const DEFAULT_PROMPT_CACHE_BYTES = 1_000_000_000;
 
 export async function startLocalModel(options: LocalModelOptions): Promise<LocalModel> {
   const { report, contextSize: wanted = DEFAULT_CONTEXT_SIZE } = options;
@@ -34,7 +37,11 @@ export async function startLocalModel(options: LocalModelOptions): Promise<Local
     const { name, file } = await obtainWeights(options.model, report);
     const model = await loadModel(llama, file);
     const contextSize = Math.min(wanted, model.trainContextSize);
-    const engine = await Engine.create(model, contextSize);
+    const engine = await Engine.create(
+      model,
+      contextSize,
+      options.promptCacheBytes ?? DEFAULT_PROMPT_CACHE_BYTES,
+    );
     const server = await serve(name, chatApi(engine, name), async () => {
       await engine.idle();
       await llama.dispose();

@@ -59,6 +59,16 @@ describe("a model that recites one reply, from a GGUF file", () => {
     ]);
   });
 
+  it.each([
+    [{}, ["c", "o", "u", "n", "t", "(", "", "", "東", ")", ";"]],
+    [{ stop: "t(" }, ["c", "o", "u", "n"]],
+    [{ max_tokens: 7 }, ["c", "o", "u", "n", "t", "(", "\uFFFD"]],
+  ])("gives log probabilities whose tokens spell the reply, with %j", async (body, tokens) => {
+    const [{ logprobs }] = (await chat(local, { ...body, logprobs: true })).choices;
+    expect(logprobs.content.map(({ token }) => token)).toEqual(tokens);
+    expect((await chat(local, body)).choices[0].logprobs).toBeNull();
+  });
+
   it("lists itself on loopback, with no more context than it was trained on", async () => {
     const headers = { Authorization: `Bearer ${local.key}` };
     const list = await (await fetch(`${local.url}/models`, { headers })).json();
@@ -112,10 +122,10 @@ describe("a random model that never ends, from a safetensors folder", () => {
   it("reuses a shared prefix without changing the reply", async () => {
     const ask = (question) => chat(local, { messages: user(`${"x".repeat(300)}${question}`) });
     const cold = await ask("first");
-    await ask("second");
+    const other = await ask("second");
     const warm = await ask("first");
     expect(cold.usage.prompt_tokens_details.cached_tokens).toBe(0);
-    expect(warm.usage.prompt_tokens_details.cached_tokens).toBe(306);
+    expect(other.usage.prompt_tokens_details.cached_tokens).toBe(306);
     expect(textOf(warm)).toEqual(textOf(cold));
   });
 
@@ -150,7 +160,7 @@ describe("a random model that never ends, from a safetensors folder", () => {
   });
 
   async function startLongRequest(init) {
-    const evaluate = vi.spyOn(LlamaContextSequence.prototype, "evaluate");
+    const evaluate = vi.spyOn(LlamaContextSequence.prototype, "evaluateWithMetadata");
     onTestFinished(() => evaluate.mockRestore());
     const outcome = chat(local, { n: 128, max_tokens: 400 }, init).catch(() => "dropped");
     await vi.waitUntil(() => evaluate.mock.calls.length > 0, { timeout: 30_000, interval: 5 });
