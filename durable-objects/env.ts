@@ -2,6 +2,8 @@ import type { Settings } from "../core/settings.ts";
 import type { Conversation } from "./conversation/conversation.ts";
 import type { Database } from "./database/database.ts";
 import type { HostedFile } from "./hosted-file.ts";
+import type { Ledger } from "./meter/ledger.ts";
+import type { Meter } from "./meter/meter.ts";
 
 /** The bindings of `wrangler.toml`, with the settings and any bindings that the admin added as sources. */
 export type Env = {
@@ -12,6 +14,9 @@ export type Env = {
   CONVERSATIONS: DurableObjectNamespace<Conversation>;
   DATABASES: DurableObjectNamespace<Database>;
   HOSTED_FILES: DurableObjectNamespace<HostedFile>;
+  /** A tenant's meter and its ledger are named by its id. */
+  METERS: DurableObjectNamespace<Meter>;
+  LEDGERS: DurableObjectNamespace<Ledger>;
 } & Partial<Record<keyof Settings, string>> &
   Record<string, unknown>;
 

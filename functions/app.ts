@@ -1,11 +1,15 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
+import { timing } from "hono/timing";
 import { TabiyaError } from "../core/errors.ts";
 import { version } from "../package.json";
+import { admit, limitBody } from "./admission.ts";
+import { auditRequests } from "./audit.ts";
 import { authenticate } from "./auth.ts";
+import { crossOrigin } from "./cors.ts";
 import { confineEndUsers } from "./end-users.ts";
 import { problemResponse } from "./problem.ts";
+import { logRequests } from "./request-log.ts";
 import { router } from "./router.ts";
 import { answerRoutes } from "./routes/answers.ts";
 import { askRoutes } from "./routes/ask.ts";
@@ -14,9 +18,12 @@ import { conversationRoutes } from "./routes/conversations.ts";
 import { databaseRoutes } from "./routes/databases.ts";
 import { descriptionRoutes } from "./routes/descriptions.ts";
 import { exampleRoutes } from "./routes/examples.ts";
+import { feedbackRoutes } from "./routes/feedback.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { keyRoutes } from "./routes/keys.ts";
 import { knowledgeRoutes } from "./routes/knowledge.ts";
+import { limitRoutes } from "./routes/limits.ts";
+import { originRoutes } from "./routes/origins.ts";
 import { policyRoutes } from "./routes/policy.ts";
 import { retrievalRoutes } from "./routes/retrieval.ts";
 import { sourceRoutes } from "./routes/sources.ts";
@@ -24,12 +31,11 @@ import { tenantRoutes } from "./routes/tenants.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { usageRoutes } from "./routes/usage.ts";
 import { jsonReply } from "./schemas/operation.ts";
-
-const MAX_BODY_MB = 4;
+import { timeSteps } from "./server-timing.ts";
 
 export const app = router();
 
-app.use(secureHeaders());
+app.use(logRequests, secureHeaders());
 
 app.openapi(
   createRoute({
@@ -56,20 +62,15 @@ app.doc31("/openapi.json", {
   security: [{ bearer: [] }],
 });
 
-app.use("/v1/*", authenticate, confineEndUsers);
+app.use("/v1/*", crossOrigin, timing(), timeSteps);
+
+// The audit log comes after the limits, so that a flood cannot fill it.
+app.use("/v1/*", authenticate, admit, auditRequests(app), confineEndUsers);
 
 // Uploads stream and have their own limit, so they come before the one on buffered bodies.
 app.route("/", fileRoutes);
 
-app.use(
-  "/v1/*",
-  bodyLimit({
-    maxSize: MAX_BODY_MB * 1_000_000,
-    onError() {
-      throw new TabiyaError("request_too_large", `A request's body may take ${MAX_BODY_MB} MB.`);
-    },
-  }),
-);
+app.use("/v1/*", limitBody);
 
 app.route("/", tenantRoutes);
 app.route("/", keyRoutes);
@@ -82,14 +83,17 @@ app.route("/", answerRoutes);
 app.route("/", changeRoutes);
 app.route("/", conversationRoutes);
 app.route("/", exampleRoutes);
+app.route("/", feedbackRoutes);
 app.route("/", knowledgeRoutes);
 app.route("/", policyRoutes);
 app.route("/", tokenRoutes);
+app.route("/", originRoutes);
+app.route("/", limitRoutes);
 app.route("/", usageRoutes);
 
 app.notFound((c) => {
   const message = `There is no route for ${c.req.method} ${c.req.path}. See /openapi.json.`;
-  return problemResponse(new TabiyaError("not_found", message));
+  return problemResponse(new TabiyaError("not_found", message), c);
 });
 
 app.onError(problemResponse);

@@ -1,4 +1,5 @@
 import { createMiddleware } from "hono/factory";
+import { wrapTime } from "hono/timing";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { TabiyaError } from "../core/errors.ts";
 import { readSettings } from "../core/settings.ts";
@@ -10,7 +11,9 @@ import { databaseInPath } from "./operation-of.ts";
 import type { AppContext, AppEnv, Identity } from "./router.ts";
 
 export const authenticate = createMiddleware<AppEnv>(async (c, next) => {
-  c.set("identity", await identify(c));
+  const identity = await wrapTime(c, "auth", identify(c));
+  c.set("identity", identity);
+  c.set("tenant", identity.kind === "admin" ? undefined : identity.tenant);
   await next();
 });
 
@@ -41,7 +44,8 @@ export function callerOf(c: AppContext): Caller {
 export async function tenantInPath(c: AppContext, id: string): Promise<string> {
   const { identity } = c.var;
   if (identity.kind === "admin") {
-    return requireTenant(c.env, id);
+    c.set("tenant", await requireTenant(c.env, id));
+    return id;
   }
   if (identity.kind === "user" || (id !== "me" && id !== identity.tenant)) {
     throw new TabiyaError("not_found", "There is no such tenant.");

@@ -1,7 +1,18 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "@hono/zod-openapi";
 import { HTTPException } from "hono/http-exception";
-import { ERROR_STATUS, type ErrorCode, type Failure, reportFailure } from "../core/errors.ts";
+import {
+  ERROR_STATUS,
+  type ErrorCode,
+  type Failure,
+  reportFailure,
+  TabiyaError,
+} from "../core/errors.ts";
+import type { Refusal } from "../durable-objects/meter/refusals.ts";
+import type { AppContext } from "./router.ts";
+
+/** For a busy source, which does not say how long it needs. */
+const RETRY_AFTER_SECONDS = 5;
 
 export const errorCodeSchema = z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]);
 
@@ -14,6 +25,16 @@ export const problemSchema = z
     detail: z.string().describe("What happened and what to do, for people."),
   })
   .openapi("Problem");
+
+/** A refusal by the tenant's meter. */
+export class OverLimit extends TabiyaError {
+  readonly retryAfterSeconds: number;
+
+  constructor({ code, message, retryAfterSeconds }: Refusal) {
+    super(code, message);
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+}
 
 /** Any error as an RFC 9457 problem document. */
 export function problemFor(error: unknown): z.infer<typeof problemSchema> {
@@ -28,14 +49,16 @@ export function problemFor(error: unknown): z.infer<typeof problemSchema> {
   };
 }
 
-export function problemResponse(error: unknown): Response {
+export function problemResponse(error: unknown, c?: AppContext): Response {
   const problem = problemFor(error);
+  c?.set("errorCode", problem.code);
   const headers = new Headers({ "Content-Type": "application/problem+json" });
   if (problem.status === 401) {
     headers.set("WWW-Authenticate", "Bearer");
   }
   if (problem.status === 429) {
-    headers.set("Retry-After", "5");
+    const seconds = error instanceof OverLimit ? error.retryAfterSeconds : RETRY_AFTER_SECONDS;
+    headers.set("Retry-After", String(seconds));
   }
   return new Response(JSON.stringify(problem), { status: problem.status, headers });
 }

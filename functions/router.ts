@@ -1,7 +1,7 @@
 import { OpenAPIHono, type z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { Answer } from "../core/answer.ts";
-import { TabiyaError } from "../core/errors.ts";
+import { type ErrorCode, TabiyaError } from "../core/errors.ts";
 import type { EndUser } from "../core/rights.ts";
 import type { Env } from "../durable-objects/env.ts";
 import type { Account } from "./control/accounts.ts";
@@ -14,7 +14,12 @@ export interface AppEnv {
   Variables: {
     identity: Identity;
     requestId: string;
+    /** The tenant that the request concerns: the caller's own, or the one that the admin names. */
+    tenant?: string;
     answer?: Answer;
+    errorCode?: ErrorCode;
+    /** What a route adds to its entry in the audit log. Never rows or secrets. */
+    audited?: { database?: string } & Record<string, unknown>;
     /** True once a run has taken over this request's place among the tenant's runs. */
     startedRun?: boolean;
   };

@@ -5,6 +5,8 @@ import { app } from "./app.ts";
 export { Conversation } from "../durable-objects/conversation/conversation.ts";
 export { Database } from "../durable-objects/database/database.ts";
 export { HostedFile } from "../durable-objects/hosted-file.ts";
+export { Ledger } from "../durable-objects/meter/ledger.ts";
+export { Meter } from "../durable-objects/meter/meter.ts";
 
 usePostgresParser(postgresParser);
 

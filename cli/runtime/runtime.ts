@@ -3,7 +3,7 @@ import { drizzle } from "drizzle-orm/d1";
 import { migrate } from "drizzle-orm/d1/migrator";
 import { Miniflare, type WorkerOptions } from "miniflare";
 import { unstable_getMiniflareWorkerOptions } from "wrangler";
-import { workerBundle } from "./bundle.ts";
+import { type Bundle, workerBundle } from "./bundle.ts";
 import { projectPath } from "./project.ts";
 import { tetherWorkerd } from "./tether.ts";
 
@@ -11,6 +11,7 @@ const LOCAL_DEFAULTS = {
   // Locally there is no platform limit on a request, and BIRD's largest databases take 600 MB.
   TABIYA_MAX_UPLOAD_MB: "2000",
   TABIYA_DEFAULT_LIMITS: "off",
+  TABIYA_REQUEST_LOG: "off",
 };
 
 export interface RuntimeOptions {
@@ -26,6 +27,8 @@ export interface RuntimeOptions {
   d1?: Record<string, string>;
   hyperdrives?: Record<string, string>;
   inspectorPort?: number;
+  /** Runs this in place of the Worker's own bundle. */
+  bundle?: Bundle;
 }
 
 export interface Runtime {
@@ -36,7 +39,7 @@ export interface Runtime {
 
 /** Runs the Worker in workerd, on loopback only, as `wrangler.toml` describes it. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
-  const bundling = workerBundle();
+  const bundling = options.bundle ?? workerBundle();
   const configured = configuredWorker();
   const bundle = await bundling;
 

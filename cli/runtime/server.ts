@@ -34,7 +34,6 @@ export async function startServer(folder: DataFolder, options: ServerOptions): P
     TABIYA_ADMIN_TOKEN: folder.adminToken(),
     TABIYA_SECRET_KEY: folder.read().secretKey,
     TABIYA_DEFAULT_LIMITS: options.serving ? "on" : "off",
-    TABIYA_REQUEST_LOG: "off",
     ...settingsInEnvironment(),
   };
   readSettings(settings);

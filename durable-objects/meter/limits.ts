@@ -15,8 +15,6 @@ export interface TenantLimits extends Quota {
   databases: number;
   /** Of all hosted files together. */
   storageMb: number;
-  /** Null leaves it to `TABIYA_MAX_UPLOAD_MB`. */
-  uploadMb: number | null;
   requestKb: number;
   auditDays: number;
 }
@@ -62,7 +60,6 @@ export const DEFAULT_LIMITS: Limits = {
     concurrentImports: 25,
     databases: 10_000,
     storageMb: 100_000,
-    uploadMb: null,
     requestKb: MAX_REQUEST_KB,
     auditDays: 90,
   },

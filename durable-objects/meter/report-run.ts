@@ -1,4 +1,3 @@
-// PLACEHOLDER
 import type { Answer } from "../../core/answer.ts";
 import type { Usage } from "../../core/model.ts";
 import type { Caller } from "../../core/view.ts";
@@ -22,4 +21,6 @@ export interface RunReport {
 }
 
 /** Charges a run that has ended, and frees its place. Sent at least once: after a crash, again. */
-export async function reportRun(_env: Env, _report: RunReport): Promise<void> {}
+export function reportRun(env: Env, report: RunReport): Promise<void> {
+  return env.METERS.getByName(report.caller.tenant).report(report);
+}

@@ -1,9 +1,7 @@
 import { and, eq, type SQL } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
-import type { DatabaseSummary } from "../../core/database.ts";
 import { TabiyaError } from "../../core/errors.ts";
-import { unwrap } from "../../core/outcome.ts";
-import type { Attachment, Database } from "../../durable-objects/database/database.ts";
+import type { Database } from "../../durable-objects/database/database.ts";
 import { type Env, objectById } from "../../durable-objects/env.ts";
 import { databases } from "../../migrations/schema.ts";
 
@@ -33,23 +31,6 @@ export async function listDatabases(
     .where(eq(databases.tenantId, tenant))
     .orderBy(databases.name);
   return rows.map(({ name, createdAt }) => ({ name, createdAt: createdAt.toISOString() }));
-}
-
-/** Creates the database, or replaces its source. Called once the source has been read, so a bad one leaves no trace. */
-export async function attachSource(
-  env: Env,
-  tenant: string,
-  attachment: Attachment,
-): Promise<DatabaseSummary> {
-  const { name } = attachment;
-  const objectId = env.DATABASES.newUniqueId().toString();
-  await drizzle(env.CONTROL)
-    .insert(databases)
-    .values({ tenantId: tenant, name, objectId, createdAt: new Date() })
-    .onConflictDoNothing();
-
-  const database = await findDatabase(env, tenant, name);
-  return unwrap(await database.attach({ tenant }, attachment));
 }
 
 export async function deleteDatabase(env: Env, tenant: string, name: string): Promise<void> {

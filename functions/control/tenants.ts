@@ -46,6 +46,7 @@ export async function deleteTenant(env: Env, id: string): Promise<void> {
   for (const { name } of await listDatabases(env, id)) {
     await deleteDatabase(env, id, name);
   }
+  await env.LEDGERS.getByName(id).destroy();
   await control.delete(tenants).where(eq(tenants.id, id));
 }
 

@@ -1,14 +1,17 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { unwrap } from "../../core/outcome.ts";
+import type { Schema } from "../../core/schema.ts";
 import { readSettings } from "../../core/settings.ts";
 import { objectById } from "../../durable-objects/env.ts";
 import { importOptions } from "../../preprocess/uploads/options.ts";
 import { callerOf } from "../auth.ts";
-import { attachSource } from "../control/databases.ts";
+import { attachSource, findLeader } from "../control/attach.ts";
+import { makeRoom, sizeOf } from "../control/storage.ts";
 import { downloadResponse } from "../download.ts";
 import { pathDatabase } from "../path-database.ts";
 import { type AppContext, router } from "../router.ts";
 import { databaseParams, databaseSchema } from "../schemas/databases.ts";
+import { likeParameter } from "../schemas/like.ts";
 import { BYTES, jsonReply, PROBLEMS } from "../schemas/operation.ts";
 import { receiveParts, type Upload, uploadTooLarge } from "../uploads.ts";
 
@@ -20,6 +23,7 @@ const uploadQuery = importOptions
       .max(255)
       .optional()
       .describe("The file's name. A CSV's table is named after it, or else after the database."),
+    like: likeParameter,
   })
   .strict();
 
@@ -41,8 +45,10 @@ fileRoutes.openapi(
   async (c) => {
     const { tenant } = callerOf(c);
     const name = c.req.valid("param").db;
-    const { filename, ...options } = c.req.valid("query");
+    const { filename, like, ...options } = c.req.valid("query");
+    c.set("audited", { filename, like });
     const maxBytes = uploadLimit(c);
+    const leader = await findLeader(c.env, tenant, { name, like });
 
     const id = c.env.HOSTED_FILES.newUniqueId();
     const draft = c.env.HOSTED_FILES.get(id);
@@ -54,19 +60,21 @@ fileRoutes.openapi(
 
     const body = c.req.raw.body ?? new Blob([]).stream();
     const contentType = c.req.header("Content-Type") ?? "";
+    let schema: Schema;
     try {
       await (/^multipart\/form-data/i.test(contentType)
         ? receiveParts({ stream: body, contentType, maxBytes }, options, receive)
         : receive({ name: filename ?? name, body, options }));
+      schema = unwrap(await draft.seal());
+      await makeRoom(c.env, tenant, name, await sizeOf(draft));
     } catch (error) {
       await c.env.HOSTED_FILES.get(id).destroy();
       throw error;
     }
 
-    const schema = unwrap(await draft.seal());
     const source = { plain: { kind: "hosted", file: id.toString() } } as const;
     const attachment = { name, source, schema, warnings, refreshMs: 0 };
-    return c.json(await attachSource(c.env, tenant, attachment), 200);
+    return c.json(await attachSource(c.env, tenant, attachment, leader), 200);
   },
 );
 

@@ -3,10 +3,10 @@ import { tenantInPath } from "../auth.ts";
 import { createKey, listKeys, revokeKey, rotateKey } from "../control/keys.ts";
 import { router } from "../router.ts";
 import { jsonBody, jsonReply, PROBLEMS } from "../schemas/operation.ts";
+import { tenantParams } from "../schemas/tenants.ts";
 
 const WEEK_SECONDS = 7 * 24 * 60 * 60;
 
-const tenantParams = z.object({ id: z.string().describe("A tenant's id, or `me`.") });
 const keyParams = tenantParams.extend({ keyId: z.string() });
 
 const key = z
@@ -52,7 +52,9 @@ keyRoutes.openapi(
   }),
   async (c) => {
     const tenant = await tenantInPath(c, c.req.valid("param").id);
-    return c.json(await createKey(c.env, tenant, c.req.valid("json").name), 201);
+    const made = await createKey(c.env, tenant, c.req.valid("json").name);
+    c.set("audited", { newKeyId: made.id });
+    return c.json(made, 201);
   },
 );
 
@@ -79,7 +81,10 @@ keyRoutes.openapi(
   async (c) => {
     const { id, keyId } = c.req.valid("param");
     const tenant = await tenantInPath(c, id);
-    return c.json(await rotateKey(c.env, tenant, keyId, c.req.valid("query").graceSeconds), 201);
+    const { graceSeconds } = c.req.valid("query");
+    const made = await rotateKey(c.env, tenant, keyId, graceSeconds);
+    c.set("audited", { newKeyId: made.id, graceSeconds });
+    return c.json(made, 201);
   },
 );
 

@@ -5,9 +5,11 @@ import { openSource, readLiveSchema } from "../../durable-objects/database/open-
 import { storeSource } from "../../durable-objects/database/stored-source.ts";
 import { liveSourceConfig } from "../../sources/config.ts";
 import { requireAdmin, tenantInPath } from "../auth.ts";
-import { attachSource } from "../control/databases.ts";
+import { attachSource, findLeader } from "../control/attach.ts";
+import { makeRoom } from "../control/storage.ts";
 import { router } from "../router.ts";
 import { databaseParams, databaseSchema } from "../schemas/databases.ts";
+import { likeParameter } from "../schemas/like.ts";
 import { jsonBody, jsonReply, PROBLEMS } from "../schemas/operation.ts";
 
 export const sourceRoutes = router();
@@ -20,6 +22,7 @@ sourceRoutes.openapi(
     summary: "Connect a live D1 or PostgreSQL database (admin)",
     request: {
       params: databaseParams.extend({ id: z.string() }),
+      query: z.object({ like: likeParameter }),
       body: jsonBody(liveSourceConfig),
     },
     responses: { 200: jsonReply(databaseSchema, "The database."), ...PROBLEMS },
@@ -29,6 +32,9 @@ sourceRoutes.openapi(
     const { id, db: name } = c.req.valid("param");
     const tenant = await tenantInPath(c, id);
     const config = c.req.valid("json");
+    const { like } = c.req.valid("query");
+    c.set("audited", { database: name, like });
+    const leader = await findLeader(c.env, tenant, { name, like });
 
     const source = await storeSource(config, readSettings(c.env));
     const { schema, unmatched } = await readLiveSchema(openSource(config, c.env), config);
@@ -42,6 +48,7 @@ sourceRoutes.openapi(
       schema.tables.length === 0 ? ["The database has no table that can be read."] : [];
     const refreshMs = config.refreshMinutes * 60_000;
     const attachment = { name, source, schema, warnings, refreshMs };
-    return c.json(await attachSource(c.env, tenant, attachment), 200);
+    await makeRoom(c.env, tenant, name, 0);
+    return c.json(await attachSource(c.env, tenant, attachment, leader), 200);
   },
 );

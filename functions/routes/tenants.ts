@@ -24,7 +24,9 @@ tenantRoutes.openapi(
   }),
   async (c) => {
     requireAdmin(c);
-    return c.json(await createTenant(c.env, c.req.valid("json").name), 201);
+    const made = await createTenant(c.env, c.req.valid("json").name);
+    c.set("tenant", made.id);
+    return c.json(made, 201);
   },
 );
 

@@ -72,6 +72,7 @@ tokenRoutes.openapi(
   async (c) => {
     const caller = callerOf(c);
     const { expiresIn, subject = UNNAMED + crypto.randomUUID(), ...rights } = c.req.valid("json");
+    c.set("audited", { database: rights.database, subject });
     const database = await findDatabase(c.env, caller.tenant, rights.database);
 
     const expiresAt = new Date(Date.now() + expiresIn * 1000);
