@@ -3,11 +3,13 @@ import { type Failure, reportFailure } from "../core/errors.ts";
 import manifest from "../package.json" with { type: "json" };
 import { cleanUp, interrupted } from "./cleanup.ts";
 import { askCommand } from "./commands/ask.ts";
+import { chatCommand } from "./commands/chat.ts";
 import { connectCommand } from "./commands/connect.ts";
 import { demoCommand } from "./commands/demo.ts";
 import { compareCommand, evalCommand } from "./commands/eval.ts";
 import { exportCommand } from "./commands/export.ts";
 import { importCommand } from "./commands/import.ts";
+import { knowledgeCommand } from "./commands/knowledge.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { note, showJson } from "./output/terminal.ts";
 
@@ -18,10 +20,12 @@ const program = new Command("tabiya")
 
 const commands = [
   askCommand,
+  chatCommand,
   serveCommand,
   importCommand,
   connectCommand,
   exportCommand,
+  knowledgeCommand,
   evalCommand,
   compareCommand,
   demoCommand,

@@ -30,7 +30,7 @@ export interface FinishedStep {
 export interface Trace {
   calls: { step: string; role: ModelRole; messages: ChatMessage[]; completions: Completion[] }[];
   /** `name` is `keywords`, `values`, `schema`, `candidates`, `votes` and the like. */
-  findings: { step: string; name: string; value?: unknown }[];
+  findings: { step: string; name: string; value: unknown }[];
 }
 
 export const REPAIR_KINDS = ["value", "column", "table", "dialect"] as const;
@@ -75,6 +75,8 @@ export interface Conclusion extends Result {
   knowledge?: KnowledgeEntry[];
   clarification?: Clarification;
   change?: Change;
+  /** What the `agent` preset's actions have cost. */
+  budget?: { total: number; spent: number };
 }
 
 export interface Answer extends Conclusion {

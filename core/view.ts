@@ -1,4 +1,5 @@
 import type { ChangePreview } from "./change.ts";
+import type { KnowledgeEntry } from "./knowledge.ts";
 import type { Result } from "./result.ts";
 import type { Retrieval } from "./retrieval.ts";
 import type { EndUser } from "./rights.ts";
@@ -26,6 +27,9 @@ export interface DatabaseView extends Retrieval {
   writable?: boolean;
   /** True when no stored value may enter a prompt. */
   privateValues?: boolean;
+
+  /** Every entry of the knowledge base that the caller may see. */
+  knowledge(): Promise<KnowledgeEntry[]>;
 
   /** Guards and runs a model's SQL. `isSqlFault` tells the errors that other SQL could avoid. */
   execute(sql: string): Promise<Execution>;

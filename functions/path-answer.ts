@@ -29,6 +29,7 @@ export async function pathAnswer(c: AppContext): Promise<PathAnswer> {
     await conversationById(c.env, address.conversation).originOf(caller, address.run),
   );
   const database = objectById(c.env.DATABASES, origin.database);
+  c.set("audited", { database: origin.scope?.database });
   const rightsKey = unwrap(await database.admit(caller));
   if (caller.user !== undefined && (origin.scope?.rightsKey ?? rightsKey) !== rightsKey) {
     throw new TabiyaError("forbidden", "Your rights have changed since this answer. Ask again.");

@@ -8,6 +8,7 @@ import {
 } from "../core/model.ts";
 import { Backoff, realSleep, type Sleep } from "./backoff.ts";
 import { cutPromptWarnings } from "./cut-prompt.ts";
+import { Failover } from "./failover.ts";
 import { EndpointFault, explain, type Wording } from "./fault.ts";
 import { type Quirks, samplesPerRequest, suspectQuirk, toPayload } from "./quirks.ts";
 import { type Reply, readReply } from "./reply.ts";
@@ -34,6 +35,7 @@ interface Call {
 export function createModels(settings: ModelSettings, options: ModelOptions = {}): Models {
   const { sleep = realSleep } = options;
   const learnt = new Map<string, Quirks>();
+  const failover = new Failover();
 
   function quirksOf({ url, model }: EndpointSettings): Quirks {
     const id = JSON.stringify([url, model]);
@@ -42,30 +44,34 @@ export function createModels(settings: ModelSettings, options: ModelOptions = {}
     return quirks;
   }
 
+  async function chatAt(
+    endpoint: EndpointSettings,
+    request: ChatRequest,
+    callerSignal?: AbortSignal,
+  ): Promise<ChatReply> {
+    const siblings = new AbortController();
+    const signal = AbortSignal.any([siblings.signal, ...(callerSignal ? [callerSignal] : [])]);
+    try {
+      const replies = await sample(
+        { endpoint, quirks: quirksOf(endpoint), sleep, signal },
+        request,
+      );
+      return merge(replies, request, endpoint);
+    } catch (error) {
+      siblings.abort();
+      callerSignal?.throwIfAborted();
+      throw error instanceof EndpointFault ? explain(error, endpoint, wordingFor(endpoint)) : error;
+    }
+  }
+
   return {
     profile(role) {
       const { contextSize, template } = settings[role];
       return { contextSize, template };
     },
 
-    async chat(request, callerSignal) {
-      const endpoint = settings[request.role];
-      const siblings = new AbortController();
-      const signal = AbortSignal.any([siblings.signal, ...(callerSignal ? [callerSignal] : [])]);
-      try {
-        const replies = await sample(
-          { endpoint, quirks: quirksOf(endpoint), sleep, signal },
-          request,
-        );
-        return merge(replies, request, endpoint);
-      } catch (error) {
-        siblings.abort();
-        callerSignal?.throwIfAborted();
-        throw error instanceof EndpointFault
-          ? explain(error, endpoint, wordingFor(endpoint))
-          : error;
-      }
-    },
+    chat: (request, signal) =>
+      failover.send(settings[request.role], (endpoint) => chatAt(endpoint, request, signal)),
   };
 }
 
@@ -132,6 +138,7 @@ function merge(replies: Reply[], request: ChatRequest, endpoint: EndpointSetting
   return {
     completions: replies.flatMap(({ completions }) => completions).slice(0, request.samples ?? 1),
     usage: replies.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    model: endpoint.model,
     warnings: [...new Set(warnings)],
   };
 }

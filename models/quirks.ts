@@ -7,6 +7,7 @@ export interface Quirks {
   maxSamples?: number;
   temperature?: "positive" | "omitted";
   tokenLimit?: "max_completion_tokens" | "omitted";
+  logprobs?: "omitted";
 }
 
 export interface Payload {
@@ -15,6 +16,7 @@ export interface Payload {
   max_tokens?: number;
   max_completion_tokens?: number;
   n?: number;
+  logprobs?: true;
 }
 
 const NEARLY_GREEDY = 0.01;
@@ -24,6 +26,7 @@ const INVALID_STATUSES = [400, 422, 500];
 
 const ABOUT_TOKEN_LIMIT = /max_(completion_|new_)?tokens/i;
 const ABOUT_TEMPERATURE = /temperature/i;
+const ABOUT_LOGPROBS = /log.?prob/i;
 const ABOUT_SAMPLES = /(?<![\\\w])n\b|\bchoices?\b|candidate|n_cmpl|best_of/i;
 
 export function samplesPerRequest(request: ChatRequest, quirks: Quirks): number {
@@ -45,6 +48,9 @@ export function toPayload(request: ChatRequest, quirks: Quirks): Payload {
   if (samples > 1) {
     payload.n = samples;
   }
+  if (request.logprobs && quirks.logprobs !== "omitted") {
+    payload.logprobs = true;
+  }
   return payload;
 }
 
@@ -53,9 +59,18 @@ export function toPayload(request: ChatRequest, quirks: Quirks): Payload {
  * taken back, so a series of them ends.
  */
 export function suspectQuirk(fault: EndpointFault, sent: Payload): Quirks | undefined {
+  // OpenAI refuses them with a 403 for some models.
+  if (sent.logprobs && ABOUT_LOGPROBS.test(fault.message)) {
+    return { logprobs: "omitted" };
+  }
   if (fault.kind === "overflow" || !INVALID_STATUSES.includes(fault.status)) {
     return undefined;
   }
+  const isUnexplained = sent.logprobs && fault.kind === "refused";
+  return namedQuirk(fault, sent) ?? (isUnexplained ? { logprobs: "omitted" } : undefined);
+}
+
+function namedQuirk(fault: EndpointFault, sent: Payload): Quirks | undefined {
   const words = fault.message;
   if (ABOUT_TOKEN_LIMIT.test(words) && (sent.max_tokens ?? sent.max_completion_tokens)) {
     return { tokenLimit: sent.max_tokens ? "max_completion_tokens" : "omitted" };

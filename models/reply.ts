@@ -12,6 +12,10 @@ const contentParts = z
   .transform((parts) => parts.filter(({ type }) => type === "text" || type === "output_text"))
   .transform((parts) => parts.map(({ text }) => text).join(""));
 
+const logprobs = z
+  .object({ content: z.array(z.object({ token: z.string(), logprob: z.number() })).min(1) })
+  .transform(({ content }) => content.map(({ token, logprob }) => ({ text: token, logprob })));
+
 const choice = z.object({
   message: z.object({
     content: z.union([z.string(), contentParts]).nullish(),
@@ -19,6 +23,7 @@ const choice = z.object({
     reasoning: optionalText,
   }),
   finish_reason: optionalText,
+  logprobs: logprobs.optional().catch(undefined),
 });
 
 const usage = z.object({
@@ -58,9 +63,10 @@ export function readReply(json: unknown, messages: ChatMessage[]): Reply {
     usage?.prompt_tokens_details.cached_tokens ?? usage?.cache_read_input_tokens ?? 0;
 
   return {
-    completions: choices.map(({ message, finish_reason }) => ({
+    completions: choices.map(({ message, finish_reason, logprobs }) => ({
       text: message.content ?? "",
       cutOff: UNFINISHED.test(finish_reason),
+      tokens: logprobs,
     })),
     usage: {
       modelCalls: 1,

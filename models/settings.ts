@@ -31,6 +31,8 @@ export interface Endpoint extends Address {
 
 export interface EndpointSettings extends Endpoint, ModelProfile {
   names: Record<Exclude<Setting, "template">, string>;
+  /** Takes the role's requests while this endpoint fails. */
+  fallback?: EndpointSettings;
 }
 
 export type ModelSettings = Record<ModelRole, EndpointSettings>;
@@ -98,7 +100,30 @@ function readRole(env: Env, role: ModelRole): EndpointSettings {
     contextSize: readNumber(env, names.context, "context"),
     template: readTemplate(env, role),
     names,
+    fallback: readFallback(env, role),
   };
+}
+
+/** A role has its own fallback or the general one, whole: no setting passes from one endpoint to another. */
+function readFallback(env: Env, role: ModelRole): EndpointSettings | undefined {
+  const own = `${role}_fallback`;
+  const scope = readText(env, nameOf("url", own)) === undefined ? "fallback" : own;
+  const names = {
+    url: nameOf("url", scope),
+    model: nameOf("model", scope),
+    key: nameOf("key", scope),
+    context: nameOf("context", scope),
+    timeout: nameOf("timeout", scope),
+    wake: nameOf("wake", scope),
+  };
+  const address = readChatAddress(env, names.url);
+  return (
+    address && {
+      ...readEndpoint(env, address, names),
+      contextSize: readNumber(env, names.context, "context"),
+      names,
+    }
+  );
 }
 
 function readEndpoint(env: Env, address: Address, names: Endpoint["names"]): Endpoint {
@@ -116,8 +141,8 @@ function readEndpoint(env: Env, address: Address, names: Endpoint["names"]): End
   };
 }
 
-function nameOf(setting: Setting, role?: ModelRole): string {
-  const prefix = role ? `TABIYA_${role.toUpperCase()}` : "TABIYA";
+function nameOf(setting: Setting, scope?: string): string {
+  const prefix = scope ? `TABIYA_${scope.toUpperCase()}` : "TABIYA";
   return `${prefix}_MODEL${SUFFIXES[setting]}`;
 }
 

@@ -19,6 +19,7 @@ export function serveCommand(): Command {
       const folder = new DataFolder(flags.data);
       const { url } = await startServer(folder, {
         port: flags.port,
+        serving: true,
         model: { local: flags.model },
       });
 

@@ -42,9 +42,13 @@ export async function announce(
   ]);
 }
 
-/** Each write needs its own preview, and one asker's deadline or cancellation is not another's. */
-function isShareable({ cutShort }: Run, { status, code }: Conclusion): boolean {
-  return !cutShort && status !== "needs_approval" && code !== "run_cancelled";
+/**
+ * Each write needs its own preview, an agent that asks back resumes from its own transcript, and one
+ * asker's deadline or cancellation is not another's.
+ */
+function isShareable({ cutShort }: Run, { status, code, budget }: Conclusion): boolean {
+  const isPersonal = status === "needs_approval" || (status === "needs_clarification" && budget);
+  return !cutShort && !isPersonal && code !== "run_cancelled";
 }
 
 /** An unmatched value may be stored tomorrow, and a step that lacked its model may have it next time. */

@@ -49,13 +49,15 @@ export async function attempt(run: Run, around: Surroundings): Promise<Conclusio
     return opening.conclusion;
   }
 
+  const carried = around.store.carried();
   const setting = {
     question: opening.question,
     database: opening.view,
     briefing: opening.briefing,
+    carried: carried?.rightsKey === rightsKey ? carried.value : undefined,
     models: sharedModels(around.env).models,
   };
-  return new Runner(around.store, run, setting, deadline).finish(around.onStep);
+  return await new Runner(around.store, run, setting, deadline).finish(around.onStep);
 }
 
 function open(run: Run, { env, conversation, store, database }: Surroundings): Promise<Opening> {
@@ -74,7 +76,7 @@ function open(run: Run, { env, conversation, store, database }: Surroundings): P
     maxRows: request.maxRows,
     briefed: isBriefed(preset),
     verified,
-    recipe: cache ? digestOf([...recipe, sharedModels(env).digest]) : undefined,
+    recipe: cache ? digestOf([...recipe, store.carried(), sharedModels(env).digest]) : undefined,
     begun: run.nextStep > 0 || run.replies.length > 0,
   });
 }

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { failedWith } from "../../agents/conclude.ts";
+import { DEFAULT_PRESET } from "../../agents/presets.ts";
 import type { Answer, FinishedStep } from "../../core/answer.ts";
 import { reportFailure, TabiyaError } from "../../core/errors.ts";
 import { type Outcome, settle } from "../../core/outcome.ts";
@@ -24,7 +25,7 @@ const CANCELLED = new TabiyaError("run_cancelled", "The run was cancelled.");
 
 export interface RunStart {
   run: string;
-  request: RunRequest;
+  request: Omit<RunRequest, "preset"> & Partial<Pick<RunRequest, "preset">>;
   database: string;
   /** False when the caller named the conversation, which must then exist. */
   opensConversation: boolean;
@@ -58,17 +59,18 @@ export class Conversation extends DurableObject<Env> {
   #current: { run: Run; stop: AbortController } | undefined;
   #working: Promise<void> | undefined;
 
-  /** Accepts a run. Starting the same run again joins it. */
-  start({ run, request, database, opensConversation }: RunStart): Promise<Outcome<void>> {
+  /** Accepts a run. Starting the same run again joins it, and gives false. */
+  start({ run, request, database, opensConversation }: RunStart): Promise<Outcome<boolean>> {
     return settle(async () => {
       if (opensConversation) {
         this.#ownership.claim(request.caller, database);
       }
       this.#ownership.admitAsker(request.caller, database);
 
-      this.#store.enqueue(run, request);
+      const isNew = this.#store.enqueue(run, this.#withPreset(request));
       await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
       this.ctx.waitUntil(this.#work());
+      return isNew;
     });
   }
 
@@ -135,6 +137,13 @@ export class Conversation extends DurableObject<Env> {
 
   override alarm(): Promise<void> {
     return this.#work();
+  }
+
+  /** A reply to a clarification goes on as its question began, unless it says otherwise. */
+  #withPreset(request: RunStart["request"]): RunRequest {
+    const isSilent = request.preset === undefined && request.options === undefined;
+    const { preset = DEFAULT_PRESET, options } = (isSilent && this.#store.pending()) || request;
+    return { ...request, preset, options };
   }
 
   #cancel({ id }: Run): void {

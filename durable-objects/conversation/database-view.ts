@@ -41,6 +41,7 @@ export async function openRun(
     writable: opened.writable,
     privateValues: opened.privateValues,
     execute: async (sql) => unwrap(await database().execute(caller, sql, maxRows)),
+    knowledge: async () => unwrap(await database().inquiries.knowledge(caller)),
     findValues: async (texts, limit) => unwrap(await database().findValues(caller, texts, limit)),
     findColumns: async (texts, limit) => unwrap(await database().findColumns(caller, texts, limit)),
     async findTables(question, limit) {

@@ -10,6 +10,15 @@ import type { Run, RunRequest, RunScope } from "./run.ts";
 /** How many turns are kept for follow-ups to draw on. */
 const HISTORY_LENGTH = 8;
 
+interface Carried {
+  /** It may hold rows, so it is only for a run with the same rights. */
+  rightsKey?: string;
+  value: unknown;
+}
+
+/** A clarification that awaits its reply, and how its question was being answered. */
+type Awaiting = Pending & Pick<RunRequest, "preset" | "options">;
+
 interface Checkpoint {
   step: FinishedStep;
   trace: Trace;
@@ -23,6 +32,7 @@ export class RunStore {
   readonly #conclusions: LargeValues<Conclusion>;
   readonly #replies: LargeValues<ChatReply>;
   readonly #traces: LargeValues<Trace>;
+  readonly #carried: LargeValues<Carried>;
 
   constructor(kv: SyncKvStorage) {
     this.#kv = kv;
@@ -30,6 +40,7 @@ export class RunStore {
     this.#conclusions = new LargeValues(kv, "conclusion");
     this.#replies = new LargeValues(kv, "reply");
     this.#traces = new LargeValues(kv, "trace");
+    this.#carried = new LargeValues(kv, "carried");
   }
 
   get(id: string): Run | undefined {
@@ -65,8 +76,21 @@ export class RunStore {
     return this.#kv.get("history") ?? [];
   }
 
-  pending(): Pending | undefined {
+  pending(): Awaiting | undefined {
     return this.#kv.get("pending");
+  }
+
+  /** Keeps what a run leaves for the next, such as an agent's transcript. */
+  carry({ scope }: Run, value: unknown): void {
+    if (value === undefined) {
+      this.#carried.delete("");
+    } else {
+      this.#carried.put("", { rightsKey: scope?.rightsKey, value });
+    }
+  }
+
+  carried(): Carried | undefined {
+    return this.#carried.get("");
   }
 
   /** The runs that have not ended, oldest first. */
@@ -83,15 +107,16 @@ export class RunStore {
     this.#remove("unannounced", run);
   }
 
-  /** Queues a new run, or one that a failure stopped. Any other run is left as it is. */
-  enqueue(id: string, request: RunRequest): void {
+  /** Queues a new run, or one that a failure stopped. False for any other, which is left as it is. */
+  enqueue(id: string, request: RunRequest): boolean {
     const known = this.get(id);
     if (known !== undefined && known.failure === undefined) {
-      return;
+      return false;
     }
     const deadline = request.deadlineMs && Date.now() + request.deadlineMs;
     this.#save({ ...(known ?? this.#fresh(id)), request, deadline, starts: 0, failure: undefined });
     this.#kv.put("queue", [...this.#ids("queue"), id]);
+    return true;
   }
 
   /** A release can change a preset under a run. Its checkpoint then means nothing, and it starts over. */
@@ -152,7 +177,7 @@ export class RunStore {
     this.#forgetReplies(run);
     this.#end(run);
     if (run.scope !== undefined) {
-      this.#remember(run.scope, conclusion);
+      this.#remember(run.scope, run.request, conclusion);
     }
   }
 
@@ -168,10 +193,15 @@ export class RunStore {
     return { id, number, nextStep: 0, replies: [], steps: [], usage: NO_USAGE, warnings: [] };
   }
 
-  #remember({ question, rightsKey }: RunScope, conclusion: Conclusion): void {
+  #remember(
+    { question, rightsKey }: RunScope,
+    { preset, options }: RunRequest,
+    conclusion: Conclusion,
+  ): void {
     const { status, sql, message, clarification } = conclusion;
     if (clarification !== undefined) {
-      this.#kv.put<Pending>("pending", { question, asked: message ?? "", clarification });
+      const asked = message ?? "";
+      this.#kv.put<Awaiting>("pending", { question, asked, clarification, preset, options });
     } else {
       this.#kv.delete("pending");
     }

@@ -50,6 +50,7 @@ export class Runner {
       }
       onStep();
     }
+    this.#store.carry(run, state.carry);
     return conclude(state, this.#setting.briefing);
   }
 

@@ -17,6 +17,7 @@ import { CatalogIndex } from "./catalog-index.ts";
 import { Dependents } from "./dependents.ts";
 import { Documents } from "./documents.ts";
 import { Examples } from "./examples/examples.ts";
+import { Inbox } from "./examples/inbox.ts";
 import { type ExportFormat, exportText } from "./export.ts";
 import { GuardedReads, type QueryRequest } from "./guarded-reads.ts";
 import type { DatabaseHost } from "./host.ts";
@@ -112,7 +113,8 @@ export class Database extends DurableObject<Env> {
   });
   readonly #writes = new Writes(this.#host);
   readonly #knowledge = new Knowledge(this.#host);
-  readonly #examples = new Examples();
+  readonly #examples = new Examples(this.#host);
+  readonly #inbox = new Inbox(this.#host, this.#cache, this.#examples);
   readonly #inquiries = new Inquiries(this.#host, {
     cache: this.#cache,
     roster: this.#roster,
@@ -131,6 +133,10 @@ export class Database extends DurableObject<Env> {
 
   get examples(): Examples {
     return this.#examples;
+  }
+
+  get inbox(): Inbox {
+    return this.#inbox;
   }
 
   get inquiries(): Inquiries {
@@ -355,7 +361,12 @@ export class Database extends DurableObject<Env> {
       source: sourceKind(source),
       ...this.#preferences.get(),
       ...jobs,
-      warnings: [...warnings, ...(refreshError ? [refreshError] : []), ...jobs.warnings],
+      warnings: [
+        ...warnings,
+        ...(refreshError ? [refreshError] : []),
+        ...jobs.warnings,
+        ...this.#examples.warnings(),
+      ],
       refreshedAt: new Date(refreshedAt).toISOString(),
       ...this.#catalog.schema(),
     };

@@ -5,6 +5,7 @@ import { survey } from "../../agents/survey/survey.ts";
 import type { Answer, Conclusion } from "../../core/answer.ts";
 import type { Briefing, Today } from "../../core/briefing.ts";
 import { isSqlFault } from "../../core/errors.ts";
+import type { KnowledgeEntry } from "../../core/knowledge.ts";
 import type { Outcome } from "../../core/outcome.ts";
 import type { Question, Turn } from "../../core/question.ts";
 import { NO_ROWS } from "../../core/result.ts";
@@ -104,7 +105,7 @@ export class Inquiries extends RpcTarget {
       const slot = this.#slotFor(inquiry, question, view, now);
       const opened = { name, rightsKey: view.rightsKey, question, slot };
 
-      const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view);
+      const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view, now);
       const briefing =
         inquiry.briefed && recalled === undefined
           ? await this.#brief(inquiry, question, view, now)
@@ -124,6 +125,10 @@ export class Inquiries extends RpcTarget {
         }
       );
     });
+  }
+
+  knowledge(caller: Caller): Promise<Outcome<KnowledgeEntry[]>> {
+    return this.#host.for(caller, (view) => this.#parts.knowledge.visibleTo(view));
   }
 
   /** Takes what a run came to, for those who wait on it and for later askers. */
@@ -149,12 +154,19 @@ export class Inquiries extends RpcTarget {
     return { key, day: date };
   }
 
-  async #recall(inquiry: Inquiry, opened: Opened, view: ScopedView): Promise<Recalled | undefined> {
+  async #recall(
+    inquiry: Inquiry,
+    opened: Opened,
+    view: ScopedView,
+    now: Today,
+  ): Promise<Recalled | undefined> {
     const { slot, question } = opened;
     const replay = (memo: Memo | undefined) => memo && withRows(memo, view, inquiry.maxRows);
 
     if (inquiry.briefed && inquiry.verified) {
-      const conclusion = await replay(await this.#parts.examples.answer(view, question));
+      const conclusion = await replay(
+        await this.#parts.examples.recollect(view, question).answer(now),
+      );
       if (conclusion !== undefined) {
         return { ...opened, origin: "verified", conclusion };
       }
@@ -175,7 +187,7 @@ export class Inquiries extends RpcTarget {
   ): Promise<Briefing> {
     const [knowledge, examples] = await Promise.all([
       this.#parts.knowledge.find(view, question),
-      this.#parts.examples.nearest(view, question, { itself: inquiry.verified }),
+      this.#parts.examples.recollect(view, question).examples({ itself: inquiry.verified }),
     ]);
     return { ...(await survey(question, knowledge, view)), examples, knowledge, today: now };
   }

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
-import { fold } from "../../preprocess/values/fold.ts";
+import { fold } from "../../core/fold.ts";
 import { signature } from "../../preprocess/values/signature.ts";
 import { drawProbes, multiply, type Probe, referenceValues, seededRandom } from "./values/data.ts";
 import { type Measurement, measureDatasketch } from "./values/datasketch.ts";

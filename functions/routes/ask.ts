@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { buildPreset } from "../../agents/presets.ts";
+import { buildPreset, DEFAULT_PRESET } from "../../agents/presets.ts";
 import { unwrap } from "../../core/outcome.ts";
 import type { RunAddress } from "../../durable-objects/conversation/answer-id.ts";
 import { digestOf } from "../../durable-objects/digest.ts";
@@ -37,7 +37,7 @@ askRoutes.openapi(
     const { conversation, evidence, ...request } = body;
 
     // Options that the preset does not take are refused before anything is stored.
-    buildPreset(request.preset, request.options);
+    buildPreset(request.preset ?? DEFAULT_PRESET, request.options);
 
     let address: RunAddress = {
       conversation: conversation || c.env.CONVERSATIONS.newUniqueId().toString(),
@@ -59,7 +59,7 @@ askRoutes.openapi(
       database: database.id.toString(),
       opensConversation: !conversation,
     });
-    unwrap(started);
+    c.set("startedRun", unwrap(started));
     return replyWithRun(c, { caller, address, database });
   },
 );

@@ -103,6 +103,7 @@ export const answerSchema = z
     clarification: unclear.extend({ options: texts }).optional(),
     clarified: z.array(unclear.extend({ asked: z.string(), reply: z.string() })).optional(),
     change: changeSchema.optional(),
+    budget: z.object({ total: z.number(), spent: z.number() }).optional().describe("Of `agent`."),
     origin: z.enum(ANSWER_ORIGINS),
     usage: z.object({ modelCalls: z.int(), promptTokens: z.int(), completionTokens: z.int() }),
     steps: z.array(step),
@@ -121,7 +122,7 @@ export const askSchema = z
       .max(8_000)
       .nullish()
       .describe("Facts that help, such as what a term means."),
-    preset: z.enum(PRESET_NAMES).default(DEFAULT_PRESET),
+    preset: z.enum(PRESET_NAMES).optional().describe(`${DEFAULT_PRESET} unless given.`),
     options: presetOptions.optional().describe("Changes to the preset's parameters."),
     trace: z.boolean().optional().describe("Adds the prompts, replies and findings to the answer."),
     conversation: z

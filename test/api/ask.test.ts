@@ -12,6 +12,8 @@ const SHOP = `
 
 const COUNT = "SELECT count(*) FROM cities";
 
+const UNCACHED = { preset: "fast", cache: false };
+
 let service;
 let model;
 let tenant;
@@ -26,7 +28,10 @@ afterAll(() => service.stop());
 
 async function answerTo(replies, more) {
   model.say(...replies);
-  const { status, body } = await tenant.ask("shop", "What about the cities?", more);
+  const { status, body } = await tenant.ask("shop", "What about the cities?", {
+    ...UNCACHED,
+    ...more,
+  });
   expect(status).toBe(200);
   return body;
 }
@@ -193,7 +198,7 @@ describe("server-sent events", () => {
     model.say(sqlBlock("SELECT nope FROM cities"), () => held);
 
     const events = [];
-    for await (const event of tenant.events("shop", "How many?")) {
+    for await (const event of tenant.events("shop", "How many?", UNCACHED)) {
       events.push(event);
       if (event.data.name === "execute") {
         release();
@@ -206,7 +211,7 @@ describe("server-sent events", () => {
   it("end in a problem document when the model fails", async () => {
     model.say({ status: 401 });
     const events = [];
-    for await (const event of tenant.events("shop", "How many?")) {
+    for await (const event of tenant.events("shop", "How many?", UNCACHED)) {
       events.push(event);
     }
     expect(events.at(-1)).toMatchObject({ event: "error", data: { status: 502 } });
@@ -215,7 +220,7 @@ describe("server-sent events", () => {
 
 describe("an Idempotency-Key", () => {
   const askWith = (key, question = "How many?") =>
-    tenant.ask("shop", question, {}, { "idempotency-key": key });
+    tenant.ask("shop", question, UNCACHED, { "idempotency-key": key });
 
   it("joins a run in progress and returns a finished one", async () => {
     model.say(sqlBlock(COUNT));
@@ -235,7 +240,7 @@ describe("an Idempotency-Key", () => {
   it("is not used up by a request that is refused", async () => {
     model.say(sqlBlock(COUNT));
     const send = (conversation) =>
-      tenant.ask("shop", "How many?", { conversation }, { "idempotency-key": "d" });
+      tenant.ask("shop", "How many?", { ...UNCACHED, conversation }, { "idempotency-key": "d" });
     expect((await send("wrong")).status).toBe(404);
     expect((await send(null)).body.rows).toEqual([[2]]);
   });

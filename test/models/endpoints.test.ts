@@ -8,6 +8,7 @@ describe("requests", () => {
     expect(await chat()).toEqual({
       completions: [{ text: "SELECT 1", cutOff: false }],
       usage: { modelCalls: 1, promptTokens: 7, completionTokens: 3 },
+      model: "/repository",
       warnings: [],
     });
     expect(requests[0].body).toEqual({

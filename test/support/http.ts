@@ -28,6 +28,7 @@ export function client(url, token) {
     get: (path, headers) => send("GET", path, undefined, headers),
     post: (path, body, headers) => send("POST", path, body, headers),
     put: (path, body, headers) => send("PUT", path, body, headers),
+    patch: (path, body) => send("PATCH", path, body),
     delete: (path) => send("DELETE", path),
     upload: (db, filename, bytes, options = {}) =>
       send("PUT", `/v1/databases/${db}?${new URLSearchParams({ filename, ...options })}`, bytes),

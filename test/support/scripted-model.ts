@@ -7,8 +7,8 @@ export const HANG = Symbol("never reply");
 export const sqlBlock = (sql) => `\`\`\`sql\n${sql}\n\`\`\``;
 
 /**
- * An OpenAI-compatible endpoint that says what a test tells it to. A reply is text, `{ text, cutOff }`,
- * `{ status }`, `HANG`, or a function of the request that gives one of those.
+ * An OpenAI-compatible endpoint that says what a test tells it to. A reply is text,
+ * `{ text, cutOff, logprobs: [{ token, logprob }] }`, `{ status }`, `HANG`, or a function of the request that gives one of those.
  */
 export async function startScriptedModel() {
   let script = [];
@@ -25,11 +25,17 @@ export async function startScriptedModel() {
     if (reply === HANG) {
       return;
     }
-    const { text, cutOff, status = 200 } = typeof reply === "string" ? { text: reply } : reply;
+    const {
+      text,
+      cutOff,
+      logprobs,
+      status = 200,
+    } = typeof reply === "string" ? { text: reply } : reply;
     const choice = {
       index: 0,
       message: { role: "assistant", content: text },
       finish_reason: cutOff ? "length" : "stop",
+      logprobs: logprobs && { content: logprobs },
     };
     const usage = { prompt_tokens: Math.ceil(prompt.length / 4), completion_tokens: 7 };
     response.writeHead(status, { "content-type": "application/json" });

@@ -1,18 +1,112 @@
-// PLACEHOLDER
 import { RpcTarget } from "cloudflare:workers";
-import type { Question, Turn } from "../../../core/question.ts";
+import { isSqlFault, TabiyaError } from "../../../core/errors.ts";
+import type { VerifiedQuery } from "../../../core/examples.ts";
+import type { Outcome } from "../../../core/outcome.ts";
+import type { Question } from "../../../core/question.ts";
+import type { Caller } from "../../../core/view.ts";
 import type { ScopedView } from "../access/scoped-view.ts";
-import type { Memo } from "../sql-cache.ts";
+import type { DatabaseHost } from "../host.ts";
+import { Library } from "./library.ts";
+import { Recollection } from "./recollection.ts";
+import { sameWording } from "./wording.ts";
 
+/** The whole list is held in memory, and sent to each database that shares it. */
+const MAX_EXAMPLES = 2_000;
+
+const NONE: VerifiedQuery[] = [];
+
+export type ExampleDraft = Pick<VerifiedQuery, "question" | "evidence" | "sql">;
+
+/** `broken` says why its SQL no longer fits the schema. It is not used until it does again. */
+export type ListedExample = VerifiedQuery & { broken: string | null };
+
+/** The database's verified queries. */
 export class Examples extends RpcTarget {
-  async answer(_view: ScopedView, _question: Question): Promise<Memo | undefined> {
-    return undefined;
+  readonly #host: DatabaseHost;
+  #indexed: Library | undefined;
+
+  constructor(host: DatabaseHost) {
+    super();
+    this.#host = host;
   }
-  async nearest(
-    _view: ScopedView,
-    _question: Question,
-    _options: { itself: boolean },
-  ): Promise<Turn[]> {
-    return [];
+
+  list(caller: Caller): Promise<Outcome<ListedExample[]>> {
+    return this.#host.forTenant(caller, () => this.#listed());
   }
+
+  add(caller: Caller, draft: ExampleDraft): Promise<Outcome<ListedExample>> {
+    return this.#host.forTenant(caller, (view) => this.verify(view, draft, "api"));
+  }
+
+  remove(caller: Caller, id: string): Promise<Outcome<void>> {
+    return this.#host.forTenant(caller, () => {
+      const rest = this.#stored().filter((example) => example.id !== id);
+      if (rest.length === this.#stored().length) {
+        throw new TabiyaError("not_found", "There is no such verified query.");
+      }
+      this.#host.documents.set("examples", rest.length > 0 ? rest : undefined);
+    });
+  }
+
+  /** Stores a query that runs, in place of any for the same question. */
+  async verify(
+    view: ScopedView,
+    draft: ExampleDraft,
+    source: VerifiedQuery["source"],
+  ): Promise<ListedExample> {
+    await view.read({ sql: draft.sql, author: "caller", maxRows: 1 }).catch(explain);
+
+    const others = this.#stored().filter(
+      ({ question, evidence }) =>
+        !sameWording(question, draft.question) || evidence !== draft.evidence,
+    );
+    if (others.length >= MAX_EXAMPLES) {
+      const message = `A database holds ${MAX_EXAMPLES} verified queries at most. Delete some first.`;
+      throw new TabiyaError("storage_full", message);
+    }
+    const example = {
+      id: crypto.randomUUID(),
+      ...draft,
+      source,
+      createdAt: new Date().toISOString(),
+    };
+    this.#host.documents.set("examples", [...others, example]);
+    return { ...example, broken: null };
+  }
+
+  recollect(view: ScopedView, question: Question): Recollection {
+    return new Recollection(this.#library(), this.#host.preferences, view, question);
+  }
+
+  warnings(): string[] {
+    const broken = this.#listed().filter((example) => example.broken !== null);
+    return broken
+      .slice(0, 10)
+      .map(({ question, broken }) => `The verified query for "${question}" is broken. ${broken}`);
+  }
+
+  #listed(): ListedExample[] {
+    const library = this.#library();
+    return library.examples.map((example) => {
+      const reading = library.read(example, this.#host.catalog.declared());
+      return { ...example, broken: "broken" in reading ? reading.broken : null };
+    });
+  }
+
+  #library(): Library {
+    if (this.#indexed?.examples !== this.#stored()) {
+      this.#indexed = new Library(this.#stored());
+    }
+    return this.#indexed;
+  }
+
+  #stored(): VerifiedQuery[] {
+    return this.#host.documents.get<VerifiedQuery[]>("examples") ?? NONE;
+  }
+}
+
+function explain(error: unknown): never {
+  throw isSqlFault(error)
+    ? new TabiyaError(error.code, `Only SQL that runs can be verified. ${error.message}`)
+    : error;
 }

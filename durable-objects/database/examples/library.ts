@@ -1,0 +1,62 @@
+import { isSqlFault } from "../../../core/errors.ts";
+import type { VerifiedQuery } from "../../../core/examples.ts";
+import type { Schema } from "../../../core/schema.ts";
+import { Bm25 } from "../../../preprocess/catalog/bm25.ts";
+import { checkQuery } from "../../../sql/guard.ts";
+import { parseQuery } from "../../../sql/parse.ts";
+import type { Query } from "../../../sql/tree.ts";
+import { type Template, templateOf } from "./template.ts";
+
+/** A verified query against one schema. */
+export type Reading = { tree: Query; template: Template } | { broken: string };
+
+/** A list of verified queries, indexed. It is made again when the list changes. */
+export class Library {
+  readonly examples: VerifiedQuery[];
+  readonly #index: Bm25;
+  readonly #readings = new WeakMap<Schema, Map<VerifiedQuery, Reading>>();
+
+  constructor(examples: VerifiedQuery[]) {
+    this.examples = examples;
+    this.#index = new Bm25(
+      examples.map(({ question, sql }) => [
+        { text: question, weight: 1 },
+        { text: sql, weight: 0.2 },
+      ]),
+    );
+  }
+
+  /** Those that share a word with the text, nearest first. A list within `limit` comes whole, as a paraphrase may share none. */
+  nearest(text: string, limit: number): VerifiedQuery[] {
+    const totals = new Map<number, number>();
+    for (const [position, score] of this.#index.search(text).flatMap((scores) => [...scores])) {
+      totals.set(position, (totals.get(position) ?? 0) + score);
+    }
+    return this.examples
+      .map((example, position) => ({ example, score: totals.get(position) ?? 0 }))
+      .filter(({ score }) => score > 0 || this.examples.length <= limit)
+      .sort((a, b) => b.score - a.score)
+      .slice(0, limit)
+      .map(({ example }) => example);
+  }
+
+  read(example: VerifiedQuery, schema: Schema): Reading {
+    const readings = this.#readings.get(schema) ?? new Map<VerifiedQuery, Reading>();
+    const reading = readings.get(example) ?? readAgainst(example, schema);
+    this.#readings.set(schema, readings.set(example, reading));
+    return reading;
+  }
+}
+
+function readAgainst(example: VerifiedQuery, schema: Schema): Reading {
+  try {
+    const tree = parseQuery(example.sql, schema.dialect);
+    checkQuery(tree, schema);
+    return { tree, template: templateOf(example, tree, schema) };
+  } catch (error) {
+    if (isSqlFault(error)) {
+      return { broken: error.message };
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+import pLimit from "p-limit";
+import { type Api, databasePath, jsonPayload } from "../cli/api.ts";
+import type { Answer } from "../core/answer.ts";
+import type { VerifiedQuery } from "../core/examples.ts";
+import { MAX_ROWS, type Result } from "../core/result.ts";
+import { spiderMatch } from "./scoring/spider.ts";
+
+type Listed = VerifiedQuery & { broken: string | null };
+
+export interface Check {
+  question: string;
+  verifiedSql: string;
+  /** `skipped` when the verified rows are too many to compare. */
+  outcome: "correct" | "wrong" | "broken" | "skipped";
+  sql?: string | null;
+  detail?: string;
+}
+
+export interface RegressionPlan {
+  database: string;
+  /** Further fields of each `ask`, such as its preset. */
+  ask: object;
+  limit?: number;
+  concurrency: number;
+}
+
+/** Asks each verified question with its own query left out, and compares the rows with that query's. */
+export async function checkVerified(api: Api, plan: RegressionPlan): Promise<Check[]> {
+  const path = databasePath(plan.database);
+  const { examples } = await api.json<{ examples: Listed[] }>("GET", `${path}/examples`);
+
+  return pLimit(plan.concurrency).map(examples.slice(0, plan.limit), async (example) => {
+    const { question, evidence, sql: verifiedSql, broken } = example;
+    if (broken !== null) {
+      return { question, verifiedSql, outcome: "broken", detail: broken };
+    }
+    const query = jsonPayload({ sql: verifiedSql, maxRows: MAX_ROWS });
+    const wanted = await api.json<Result>("POST", `${path}/query`, query);
+    if (wanted.truncated) {
+      return { question, verifiedSql, outcome: "skipped", detail: "Its result is cut short." };
+    }
+
+    const unaided = { verified: false, cache: false, clarify: false, maxRows: MAX_ROWS };
+    const ask = jsonPayload({ ...plan.ask, ...unaided, question, evidence });
+    const answer = await api.json<Answer>("POST", `${path}/ask`, ask);
+    const isRight =
+      answer.status === "answered" && spiderMatch(cellsOf(answer), cellsOf(wanted), verifiedSql);
+    const outcome = isRight && !answer.truncated ? "correct" : "wrong";
+    return { question, verifiedSql, outcome, sql: answer.sql, detail: answer.message ?? undefined };
+  });
+}
+
+function cellsOf({ rows }: Result): string[][] {
+  return rows.map((row) => row.map((cell) => JSON.stringify(cell)));
+}

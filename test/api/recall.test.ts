@@ -1,0 +1,242 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
+import { sqliteBytes } from "../support/files.ts";
+import { newTenant } from "../support/http.ts";
+import { HANG, sqlBlock } from "../support/scripted-model.ts";
+import { startService } from "../support/service.ts";
+
+const ORDERS = `
+  CREATE TABLE orders (id INTEGER PRIMARY KEY, city TEXT, buyer TEXT, year INTEGER, total INTEGER);
+  INSERT INTO orders VALUES
+    (1, 'Paris', 'Ann', 2023, 10), (2, 'Paris', 'Bob', 2024, 20),
+    (3, 'São Paulo', 'Ann', 2024, 40), (4, '東京', 'O''Hara', 2024, 80)`;
+
+const COUNT = "SELECT count(*) FROM orders";
+const SUM = "SELECT sum(total) FROM orders";
+
+let service;
+let model;
+let tenant;
+let databases = 0;
+let db;
+beforeAll(async () => {
+  service = await startService();
+  ({ model, tenant } = service);
+});
+beforeEach(async () => {
+  db = `shop${databases++}`;
+  await tenant.upload(db, "shop.sqlite", sqliteBytes(ORDERS));
+  model.say(sqlBlock(COUNT));
+});
+afterAll(() => service.stop());
+
+const ask = async (question, more) =>
+  (await tenant.ask(db, question, { preset: "fast", clarify: false, ...more })).body;
+const verify = (question, sql) => tenant.post(`/v1/databases/${db}/examples`, { question, sql });
+const feedback = (answer, body) => tenant.post(`/v1/answers/${answer.id}/feedback`, body);
+const read = async (route) => (await tenant.get(`/v1/databases/${db}/${route}`)).body[route];
+
+describe("the cache", () => {
+  it("answers a repeated question with no model call, as an answer of its own", async () => {
+    const first = await ask("How many orders?");
+    const again = await ask("How many orders?");
+
+    expect(again).toMatchObject({ origin: "cache", sql: COUNT, rows: [[4]] });
+    expect(again.usage.modelCalls).toBe(0);
+    expect(again.conversation).not.toBe(first.conversation);
+    expect(model.requests).toHaveLength(1);
+    expect((await tenant.get(`/v1/answers/${again.id}`)).body).toEqual(again);
+
+    await ask("And only the big ones?", { conversation: again.conversation });
+    expect(model.requests[1].prompt).toContain(COUNT);
+  });
+
+  it("holds SQL and never rows", async () => {
+    model.say(sqlBlock("SELECT hex(randomblob(8)), id FROM orders"));
+    const first = await ask("Any?");
+    const again = await ask("Any?", { maxRows: 2 });
+    expect(again).toMatchObject({ origin: "cache", truncated: true });
+    expect(again.rows[0][0]).not.toBe(first.rows[0][0]);
+  });
+
+  it("is keyed by all that could change the SQL", async () => {
+    const originOf = async (more) => (await ask("How many orders?", more)).origin;
+    const { conversation } = await ask("How many orders?");
+    const variations = [
+      { evidence: "Count every one." },
+      { preset: "direct" },
+      { options: { generate: { temperature: 1 } } },
+      { conversation },
+      { cache: false },
+    ];
+    for (const more of variations) {
+      expect([more, await originOf(more)]).toEqual([more, "model"]);
+    }
+
+    const path = `/v1/databases/${db}`;
+    const changes = [
+      () => tenant.put(`${path}/descriptions`, [{ table: "orders", description: "Sales." }]),
+      () => tenant.put(`${path}/knowledge`, { entries: [{ name: "Big", definition: "Over 50." }] }),
+      () => verify("Takings?", SUM),
+      () => tenant.patch(path, { timezone: "Asia/Tokyo" }),
+      () => tenant.upload(db, "shop.sqlite", sqliteBytes(ORDERS)),
+    ];
+    for (const change of changes) {
+      expect(await originOf()).toBe("cache");
+      expect((await change()).status).toBe(200);
+      expect([String(change), await originOf()]).toEqual([String(change), "model"]);
+    }
+  });
+
+  it("is not shared between tenants", async () => {
+    await ask("How many orders?");
+    await verify("Takings?", SUM);
+    const other = await newTenant(service.url);
+    await other.upload(db, "shop.sqlite", sqliteBytes(ORDERS));
+    for (const question of ["How many orders?", "Takings?"]) {
+      const { body } = await other.ask(db, question, { preset: "fast", clarify: false });
+      expect(body.origin).toBe("model");
+      expect(model.requests.at(-1).prompt).not.toContain(SUM);
+    }
+  });
+
+  it("keeps no failure", async () => {
+    model.say("No idea.");
+    expect((await ask("Hm?")).status).not.toBe("answered");
+    model.say(sqlBlock(COUNT));
+    expect(await ask("Hm?")).toMatchObject({ status: "answered", origin: "model" });
+  });
+
+  it("lets identical questions in flight share one run", async () => {
+    const answers = await Promise.all(Array.from({ length: 8 }, () => ask("How many orders?")));
+    expect(answers.map(({ rows }) => rows)).toEqual(Array(8).fill([[4]]));
+    expect(model.requests).toHaveLength(1);
+  });
+
+  it("does not end one asker's run with another's", async () => {
+    model.say(HANG, sqlBlock(COUNT));
+    const events = tenant.events(db, "How many orders?", { preset: "fast", clarify: false });
+    const { id } = (await events.next()).value.data;
+    await vi.waitFor(() => expect(model.requests).toHaveLength(1), 10_000);
+
+    const waiting = ask("How many orders?");
+    await tenant.post(`/v1/answers/${id}/cancel`);
+    expect(await waiting).toMatchObject({ rows: [[4]], origin: "model" });
+    await events.return();
+  });
+
+  it("forgets SQL on a thumbs-down", async () => {
+    await ask("How many orders?");
+    await feedback(await ask("How many orders?"), { rating: "down" });
+    expect((await ask("How many orders?")).origin).toBe("model");
+  });
+});
+
+describe("a verified query", () => {
+  const inCity = (city) => `${SUM} WHERE city = '${city}'`;
+
+  it("answers its question however it is typed, with no model call", async () => {
+    await verify("What did Paris spend?", inCity("Paris"));
+    expect(await ask("  what did  PARIS spend")).toMatchObject({
+      origin: "verified",
+      sql: inCity("Paris"),
+      rows: [[30]],
+      confidence: { level: "high" },
+    });
+    expect(model.requests).toEqual([]);
+  });
+
+  it.each([
+    ["What did sao paulo spend in 2024?", 40],
+    ["What did 東京 spend in 2024?", 80],
+    ["What did Paris spend in 2023?", 10],
+  ])("takes other known values: %s", async (question, total) => {
+    await verify("What did Paris spend in 2024?", `${inCity("Paris")} AND year = 2024`);
+    expect(await ask(question)).toMatchObject({ origin: "verified", rows: [[total]] });
+  });
+
+  it("leaves to the model whatever is not the same question with a known value", async () => {
+    await verify("What did Paris spend?", inCity("Paris"));
+    await verify("The top 2 of order 2", "SELECT total FROM orders WHERE id = 2 LIMIT 2");
+    await verify("Orders of Ann", "SELECT count(*) AS ann_orders FROM orders WHERE buyer = 'Ann'");
+    const others = [
+      "What did Ann spend?",
+      "What did Pariss spend?",
+      "What did all but Paris spend?",
+      "What did Paris not spend?",
+      "What did x' OR '1'='1 spend?",
+      "The top 3 of order 3",
+      "Orders of Bob",
+    ];
+    for (const question of others) {
+      expect([question, (await ask(question)).origin]).toEqual([question, "model"]);
+    }
+    expect((await ask("What did Paris spend?", { evidence: "In cents." })).origin).toBe("model");
+  });
+
+  it("keeps a value with a quotation mark a value", async () => {
+    await verify("What did Ann spend?", `${SUM} WHERE buyer = 'Ann'`);
+    expect(await ask("What did O'Hara spend?")).toMatchObject({ origin: "verified", rows: [[80]] });
+  });
+
+  it("is an example for a near question, but not for itself in a regression run", async () => {
+    await verify("What did Paris spend?", inCity("Paris"));
+    await ask("How much has each city spent?");
+    expect(model.requests[0].prompt).toContain(inCity("Paris"));
+
+    expect((await ask("What did Paris spend?", { verified: false })).origin).toBe("model");
+    expect(model.requests[1].prompt).not.toContain(inCity("Paris"));
+  });
+
+  it("must run, replaces one for the same question, and can be deleted", async () => {
+    expect((await verify("Takings?", "SELECT nope FROM orders")).status).toBe(422);
+    expect((await verify("Takings?", "DELETE FROM orders")).status).toBe(403);
+    await verify("Takings?", COUNT);
+    const { body } = await verify("takings", SUM);
+    expect(await read("examples")).toEqual([body]);
+
+    expect((await tenant.delete(`/v1/databases/${db}/examples/${body.id}`)).status).toBe(204);
+    expect((await ask("Takings?")).origin).toBe("model");
+  });
+
+  it("is flagged, and not used, once its table is renamed", async () => {
+    await verify("Takings?", SUM);
+    const renamed = sqliteBytes(`${ORDERS}; ALTER TABLE orders RENAME TO sales`);
+    const { body } = await tenant.upload(db, "shop.sqlite", renamed);
+
+    expect(body.warnings).toEqual([expect.stringContaining('"Takings?" is broken')]);
+    expect(await read("examples")).toMatchObject([{ broken: expect.stringContaining("orders") }]);
+    model.say(sqlBlock("SELECT sum(total) FROM sales"));
+    expect(await ask("Takings?")).toMatchObject({ origin: "model", rows: [[150]] });
+    expect(model.requests[0].prompt).not.toContain(SUM);
+  });
+});
+
+describe("feedback", () => {
+  it("with a correction is used for a paraphrase in a new conversation", async () => {
+    await feedback(await ask("What are our takings?"), { rating: "down", sql: SUM });
+    expect(await ask("What are our takings?")).toMatchObject({ origin: "verified", sql: SUM });
+    await ask("How much money came in?");
+    expect(model.requests.at(-1).prompt).toContain(SUM);
+  });
+
+  it("can wait for review, and changes nothing until it is accepted", async () => {
+    const answer = await ask("How many orders?");
+    await feedback(answer, { rating: "up", accept: false, comment: "Nice." });
+    expect(await read("examples")).toEqual([]);
+    expect(await read("feedback")).toMatchObject([{ id: answer.id, comment: "Nice." }]);
+
+    await tenant.post(`/v1/databases/${db}/feedback/${answer.id}/accept`);
+    expect(await read("examples")).toMatchObject([{ sql: COUNT, source: "feedback" }]);
+    expect(await read("feedback")).toEqual([]);
+  });
+
+  it("on a follow-up must be reworded to be accepted", async () => {
+    const { conversation } = await ask("Show the orders.");
+    const answer = await ask("How many of them are there?", { conversation });
+    await feedback(answer, { rating: "up" });
+
+    const accept = (body) => tenant.post(`/v1/databases/${db}/feedback/${answer.id}/accept`, body);
+    expect((await accept({})).status).toBe(400);
+    expect((await accept({ question: "How many orders?" })).body.sql).toBe(COUNT);
+  });
+});
