@@ -1,5 +1,6 @@
 import { reportFailure } from "../../core/errors.ts";
 import type { ColumnMatch, Retrieval } from "../../core/retrieval.ts";
+import type { Schema } from "../../core/schema.ts";
 import { CatalogView } from "../../preprocess/catalog/catalog-view.ts";
 import type { NearPassage } from "../../preprocess/catalog/entries.ts";
 import { ExactIndex } from "../../preprocess/catalog/exact-index.ts";
@@ -35,6 +36,7 @@ export class CatalogIndex implements Job, Pick<Retrieval, "findColumns" | "findT
   readonly #host: JobHost;
   readonly #kv: SyncKvStorage;
   readonly #vectorize: Vectorize | undefined;
+  readonly #partViews = new WeakMap<Schema, CatalogView>();
   #openIndex: VectorIndex | undefined;
   #lastView: CatalogView | undefined;
   /** It outlives a turn, so that a slow endpoint holds up no other job. */
@@ -50,14 +52,15 @@ export class CatalogIndex implements Job, Pick<Retrieval, "findColumns" | "findT
     this.#vectorize = vectorize;
   }
 
-  async findTables(question: string, limit: number): Promise<string[]> {
-    const view = this.#view();
+  /** With `part` of the schema, nothing outside it is found or has any effect on the ranking. */
+  async findTables(question: string, limit: number, part?: Schema): Promise<string[]> {
+    const view = this.#viewOf(part);
     const [near = []] = await this.#near(view, [question]);
     return view.search.tables(question, near, view.graph, limit);
   }
 
-  async findColumns(texts: string[], limit: number): Promise<ColumnMatch[][]> {
-    const view = this.#view();
+  async findColumns(texts: string[], limit: number, part?: Schema): Promise<ColumnMatch[][]> {
+    const view = this.#viewOf(part);
     const near = await this.#near(view, texts);
     return texts.map((text, index) => view.search.columns(text, near[index] ?? [], limit));
   }
@@ -159,6 +162,16 @@ export class CatalogIndex implements Job, Pick<Retrieval, "findColumns" | "findT
       this.#save({ ...this.progress(), status: "indexing" });
       await this.#host.storage.setAlarm(Date.now());
     }
+  }
+
+  /** Vectors are keyed by their text, so a part finds only those of the passages that it has itself. */
+  #viewOf(part: Schema | undefined): CatalogView {
+    if (part === undefined) {
+      return this.#view();
+    }
+    const view = this.#partViews.get(part) ?? new CatalogView(part);
+    this.#partViews.set(part, view);
+    return view;
   }
 
   #view(): CatalogView {

@@ -1,7 +1,8 @@
 import { TabiyaError } from "../../core/errors.ts";
 import { DEFAULT_RESULT_LIMITS, type Result } from "../../core/result.ts";
+import type { Schema } from "../../core/schema.ts";
 import type { Execution } from "../../core/view.ts";
-import { guard } from "../../sql/guard.ts";
+import { type Guarded, type GuardOptions, guard } from "../../sql/guard.ts";
 import type { Catalog } from "./catalog.ts";
 import type { SourceLink } from "./source-link.ts";
 
@@ -10,6 +11,9 @@ export interface QueryRequest {
   author: "model" | "caller";
   maxRows: number;
 }
+
+/** `guard`, or one that also applies a policy. It is called again whenever the schema has changed. */
+export type Guard = (sql: string, schema: Schema, options?: GuardOptions) => Guarded;
 
 /** The only way from SQL text to a source. A read that meets a changed live table is checked again, once. */
 export class GuardedReads {
@@ -24,20 +28,20 @@ export class GuardedReads {
     this.#catchUp = catchUp;
   }
 
-  read({ sql, author, maxRows }: QueryRequest): Promise<Execution> {
+  read({ sql, author, maxRows }: QueryRequest, check: Guard = guard): Promise<Execution> {
     return this.#onCurrentSchema(async () => {
       const source = await this.#link.source();
-      const { query, shown } = guard(sql, this.#catalog.declared(), { author });
+      const { query, shown } = check(sql, this.#catalog.declared(), { author });
       const result = await source.read(query, { ...DEFAULT_RESULT_LIMITS, maxRows });
       return { sql: shown, result };
     });
   }
 
-  async *readAll(sql: string): AsyncIterable<Result> {
+  async *readAll(sql: string, check: Guard = guard): AsyncIterable<Result> {
     // Only the first batch can be tried again: after it, rows have been handed on.
     const { batches, first } = await this.#onCurrentSchema(async () => {
       const source = await this.#link.source();
-      const { query } = guard(sql, this.#catalog.declared());
+      const { query } = check(sql, this.#catalog.declared());
       const batches = source.readAll(query)[Symbol.asyncIterator]();
       return { batches, first: await batches.next() };
     });

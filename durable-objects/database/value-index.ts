@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { reportFailure } from "../../core/errors.ts";
 import type { ValueMatch } from "../../core/retrieval.ts";
+import type { Schema } from "../../core/schema.ts";
 import { BuildTurn } from "../../preprocess/values/build-turn.ts";
 import { type TextColumn, textColumns } from "../../preprocess/values/columns.ts";
 import { Lookup } from "../../preprocess/values/lookup.ts";
@@ -29,7 +30,8 @@ const RETRY_MS = 250;
 /** A shard never changes, so the edge may keep it long. But a miss is kept as long. */
 const EDGE_CACHE_SECONDS = 300;
 
-const memory = new ShardMemory();
+/** Shared by all the databases of an isolate. */
+export const memory = new ShardMemory();
 
 interface Work {
   /** Tells this job from one that replaced it while it waited. */
@@ -47,8 +49,8 @@ export class ValueIndex implements Job {
   readonly #shelf: ShardShelf;
   readonly #loader: ShardLoader;
   readonly #reranker = new Reranker();
+  readonly #lookups = new WeakMap<Schema, Lookup>();
   #cachedManifest: Manifest | undefined;
-  #cachedLookup: Lookup | undefined;
   /** What the latest lookup could not read. */
   #unread: ShardRecord[] = [];
 
@@ -137,23 +139,41 @@ export class ValueIndex implements Job {
   }
 
   /** For each text, at most `limit` values, best first, from what has been indexed so far. */
-  async find(texts: string[], limit: number): Promise<ValueMatch[][]> {
-    const id = this.#work()?.id;
-    const lookup = this.#lookup();
-    const { shards } = this.#manifest();
-    const embedder = this.#host.embedder();
-    const depth = embedder ? Math.max(limit, RERANK_DEPTH) : limit;
+  find(texts: string[], limit: number): Promise<ValueMatch[][]> {
+    return this.reranked(texts, limit, (depth) => this.search(texts, depth));
+  }
 
-    const { matches, unread } = await lookup.find(shards, texts, depth);
-    const ranked = embedder ? await this.#reranker.rerank(texts, matches, embedder) : matches;
+  /** As `find`, by spelling alone. With `part` of the schema, no other column is searched. */
+  async search(texts: string[], limit: number, part?: Schema): Promise<ValueMatch[][]> {
+    const id = this.#work()?.id;
+    const { shards } = this.#manifest();
+    const { matches, unread } = await this.#lookup(part).find(shards, texts, limit);
 
     const isRepacked = unread.some((record) => !this.#manifest().shards.includes(record));
     if (this.#work()?.id !== id || isRepacked) {
-      return this.find(texts, limit);
+      return this.search(texts, limit, part);
     }
     this.#unread = unread;
     const current = this.#lookup();
-    return ranked.map((found) => found.filter((match) => current.has(match)).slice(0, limit));
+    return matches.map((found) => found.filter((match) => current.has(match)));
+  }
+
+  /** What a search finds, reordered by the embedding model if there is one. */
+  async reranked(
+    texts: string[],
+    limit: number,
+    search: (depth: number) => Promise<ValueMatch[][]>,
+  ): Promise<ValueMatch[][]> {
+    const embedder = this.#host.embedder();
+    if (embedder === undefined) {
+      return search(limit);
+    }
+    const id = this.#work()?.id;
+    const matches = await search(Math.max(limit, RERANK_DEPTH));
+    const ranked = await this.#reranker.rerank(texts, matches, embedder);
+    return this.#work()?.id === id
+      ? ranked.map((found) => found.slice(0, limit))
+      : this.reranked(texts, limit, search);
   }
 
   async #build(work: Work, lease: Lease): Promise<void> {
@@ -197,12 +217,10 @@ export class ValueIndex implements Job {
     return textColumns(this.#host.schema(), this.#host).filter((column) => !isFinished(column));
   }
 
-  #lookup(): Lookup {
-    const schema = this.#host.schema();
-    if (this.#cachedLookup?.schema !== schema) {
-      this.#cachedLookup = new Lookup(schema, this.#loader);
-    }
-    return this.#cachedLookup;
+  #lookup(schema = this.#host.schema()): Lookup {
+    const lookup = this.#lookups.get(schema) ?? new Lookup(schema, this.#loader);
+    this.#lookups.set(schema, lookup);
+    return lookup;
   }
 
   #manifest(): Manifest {

@@ -41,7 +41,7 @@ export interface TextColumn extends ColumnName {
 export function textColumns({ tables, dialect }: Schema, reader: Reader): TextColumn[] {
   return tables
     .flatMap((table) => table.columns.map((column) => ({ table, column })))
-    .filter(({ column }) => mayHoldText(column, dialect) && !holdsNoNames(column))
+    .filter(({ column }) => mayHoldNames(column, dialect))
     .map(({ table, column }) => ({ table, column, size: estimateDistinct(table, column) }))
     .sort(
       (a, b) =>
@@ -56,6 +56,10 @@ export function textColumns({ tables, dialect }: Schema, reader: Reader): TextCo
       isKnown: knownValues(column, dialect) !== undefined,
       values: () => readValues(table, column, dialect, reader),
     }));
+}
+
+export function mayHoldNames(column: Column, dialect: Dialect): boolean {
+  return mayHoldText(column, dialect) && !holdsNoNames(column);
 }
 
 /** In SQLite any column can hold text, whatever it is declared as. */

@@ -1,5 +1,5 @@
+import { fold, foldWords } from "../../core/fold.ts";
 import type { ValueMatch } from "../../core/retrieval.ts";
-import { fold, foldWords } from "./fold.ts";
 import { MAX_SHARD_VALUES, type Run, type Shard } from "./shard.ts";
 import { MAX_VALUE_LENGTH } from "./shard-builder.ts";
 import { buckets } from "./signature.ts";

@@ -1,4 +1,4 @@
-import { fold } from "./fold.ts";
+import { fold } from "../../core/fold.ts";
 import {
   type ColumnName,
   MAX_SHARD_VALUES,
