@@ -1,18 +1,46 @@
-import type { Conclusion } from "../core/answer.ts";
+import type { Conclusion, UnmatchedValue } from "../core/answer.ts";
 import type { Briefing } from "../core/briefing.ts";
 import { APPROVAL_LIFETIME_MS } from "../core/change.ts";
 import type { Failure } from "../core/errors.ts";
-import { NO_ROWS } from "../core/result.ts";
+import { NO_ROWS, type Result } from "../core/result.ts";
+import { confidenceIn } from "./confidence.ts";
 import type { RunState } from "./step.ts";
 
 /** Reads the answer off a run's last state. Nothing that a model wrote reaches it but the SQL. */
 export function conclude(state: RunState, briefing?: Briefing): Conclusion {
-  const { ending, assumptions } = state;
-  const knowledge = briefing?.knowledge.entries;
+  const { ending, assumptions, budget, knowledge = briefing?.knowledge.entries } = state;
   if (ending !== undefined) {
-    return { ...NO_ROWS, sql: null, code: null, ...ending, knowledge };
+    return { ...NO_ROWS, sql: null, code: null, ...ending, knowledge, budget };
   }
-  return { ...concludeFrom(state), assumptions, knowledge };
+  return { ...concludeFrom(state), ...appraisal(state, briefing), assumptions, knowledge, budget };
+}
+
+/** What repair and the checks found in the winning read, in the presets that have them. */
+function appraisal(
+  { candidate: answer, pool, poll }: RunState,
+  briefing?: Briefing,
+): Partial<Conclusion> {
+  const { candidate, revised } = pool.find(({ candidate }) => candidate.sql === answer?.sql) ?? {};
+  if (answer?.stage !== "ran" || candidate?.stage !== "ran" || candidate.doubts === undefined) {
+    return {};
+  }
+  const { repairs, unmatched = [] } = candidate;
+  const mentions = briefing?.mentions ?? [];
+  return {
+    confidence: confidenceIn({ candidate, revised, poll, mentions }),
+    repairs,
+    unmatched,
+    message: answerMessage(answer.result, unmatched),
+  };
+}
+
+/** What to say beside rows, if anything. */
+export function answerMessage({ rows }: Result, unmatched: UnmatchedValue[] = []): string | null {
+  const sentences = unmatched.map(({ table, column, text, near }) => {
+    const offer = near.map((value) => `"${value}"`).join(" or ");
+    return `Nothing in ${table}.${column} matches "${text}".${offer && ` Did you mean ${offer}?`}`;
+  });
+  return [...(rows.length === 0 ? ["No rows match."] : []), ...sentences].join(" ") || null;
 }
 
 function concludeFrom({ candidate }: RunState): Conclusion {
@@ -28,7 +56,7 @@ function concludeFrom({ candidate }: RunState): Conclusion {
     };
   }
   if (candidate?.stage === "ran") {
-    const message = candidate.result.rows.length === 0 ? "No rows match." : null;
+    const message = answerMessage(candidate.result);
     return { status: "answered", sql: candidate.sql, message, code: null, ...candidate.result };
   }
   if (candidate === undefined) {

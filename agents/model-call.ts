@@ -75,8 +75,8 @@ export class ModelCall {
     }
   }
 
-  async reply(prompt: Prompt, view: SchemaView): Promise<Completion> {
-    const { completions } = await this.ask(prompt, view);
+  async reply(prompt: Prompt, view: SchemaView, signal?: AbortSignal): Promise<Completion> {
+    const { completions } = await this.ask(prompt, view, { signal });
     return completions[0] ?? { text: "", cutOff: false };
   }
 }

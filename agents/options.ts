@@ -32,6 +32,11 @@ const step = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape
 export const presetOptions = step({
   generate: step(call),
   revise: step(revision),
+  vote: step({
+    ...optionalCall,
+    candidates: upTo(6).describe("Candidates beyond the first, asked for at once."),
+    minCertainty: fraction.describe("A token less likely than this raises a doubt."),
+  }),
 
   extract_keywords: step(optionalCall),
   retrieve_entity: step({

@@ -3,7 +3,7 @@ import { agent } from "./agent/agent.ts";
 import { clarifyQuestion, clarifyReading } from "./clarifier/clarify.ts";
 import { decomposer } from "./decomposer/decomposer.ts";
 import { execute } from "./execute.ts";
-import { generate, generateCandidate } from "./generator/generate.ts";
+import { generate, generateBriefed, generateCandidate } from "./generator/generate.ts";
 import { type PresetOptions, presetOptions } from "./options.ts";
 import { extractKeywords } from "./retriever/extract-keywords.ts";
 import { retrieveContext } from "./retriever/retrieve-context.ts";
@@ -16,6 +16,8 @@ import { type Preset, preset } from "./step.ts";
 import { evaluate } from "./tester/evaluate.ts";
 import { generateUnitTest } from "./tester/generate-unit-test.ts";
 import { together } from "./together.ts";
+import { breakTie } from "./vote/break-tie.ts";
+import { vote } from "./vote/vote.ts";
 
 export { type PresetOptions, presetOptions };
 
@@ -44,12 +46,13 @@ const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
   fast: (options) =>
     preset(
       clarifyQuestion,
-      generate("annotated", options.generate),
+      generateBriefed(options.generate),
       execute,
-      revise("annotated", { count: 2, when: "failed", ...options.revise }),
+      revise("compact", { count: 2, when: "failed", ...options.revise }),
     ),
 
-  auto: (options) => preset(PRESETS.fast(options), clarifyReading),
+  auto: (options) =>
+    preset(PRESETS.fast(options), vote(options.vote), breakTie(options), clarifyReading),
 
   "chess-ir-ss-cg": (options) =>
     preset(

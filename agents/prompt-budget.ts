@@ -2,6 +2,7 @@ import { TabiyaError } from "../core/errors.ts";
 import type { ChatMessage } from "../core/model.ts";
 import type { Schema } from "../core/schema.ts";
 import { estimateTokens } from "../core/tokens.ts";
+import { disclosed } from "./privacy.ts";
 import type { Prompt } from "./prompt-text.ts";
 import type { SchemaView } from "./schema/in-play.ts";
 import { mostParts, partsByRelevance } from "./schema/relevance.ts";
@@ -41,11 +42,17 @@ export async function fitPrompt(
   { room, template }: Budget,
   context: RunContext,
 ): Promise<Fitted> {
-  const { schema, style, values } = view;
-  const { question, report } = context;
-  const { dialect } = schema;
+  const { view: shown, question, briefing } = disclosed(view, context);
+  const { schema, style, values } = shown;
+  const { report } = context;
+  const fixed = {
+    dialect: schema.dialect,
+    briefing,
+    writable: context.database.writable,
+    template,
+  };
   const write = (text: string, asked: Question, brief = true): ChatMessage[] =>
-    prompt({ dialect, schema: text, question: asked, brief, template });
+    prompt({ ...fixed, schema: text, question: asked, brief });
   const fits = (messages: ChatMessage[]): boolean => promptTokens(messages) <= room;
 
   const annotated = schemaText(schema, style, values);

@@ -1,3 +1,4 @@
+import type { Briefing } from "../core/briefing.ts";
 import type { ChatMessage } from "../core/model.ts";
 import type { Dialect } from "../core/schema.ts";
 import type { Question } from "./step.ts";
@@ -8,6 +9,9 @@ export interface PromptInputs {
   dialect: Dialect;
   schema: string;
   question: Question;
+  briefing?: Briefing;
+  /** True when the model may write a change, for approval. */
+  writable?: boolean;
   /** True when room is short, so that worked examples must go. */
   brief: boolean;
   /** The role's own wording, which replaces the step's. */

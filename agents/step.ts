@@ -1,10 +1,12 @@
-import type { Conclusion } from "../core/answer.ts";
+import type { Conclusion, Repair, UnmatchedValue } from "../core/answer.ts";
 import type { Briefing } from "../core/briefing.ts";
 import type { Failure } from "../core/errors.ts";
+import type { KnowledgeEntry } from "../core/knowledge.ts";
 import type { Models } from "../core/model.ts";
 import type { Question } from "../core/question.ts";
 import type { ValueMatch } from "../core/retrieval.ts";
 import type { DatabaseView, Execution } from "../core/view.ts";
+import type { Doubt } from "./doubts/doubts.ts";
 import type { ResultSummary } from "./pool/summary.ts";
 import type { ColumnName, Selection } from "./schema/selection.ts";
 
@@ -13,19 +15,36 @@ export type { Question };
 export interface WrittenCandidate {
   stage: "written";
   sql: string;
+  /** How likely the model thought its least likely token, where the endpoint says. */
+  certainty?: number;
 }
 
-export interface FailedCandidate {
+/** What repair made of a candidate, in the presets that repair. */
+export interface Mending {
+  /** The model's own text, where repair changed it. */
+  written?: string;
+  repairs?: Repair[];
+  unmatched?: UnmatchedValue[];
+}
+
+export interface FailedCandidate extends Mending {
   stage: "failed";
   /** Null when the reply held no SQL. */
   sql: string | null;
   failure: Failure;
+  /** True when the model said that the data cannot answer the question. */
+  declined?: boolean;
 }
 
-export interface RanCandidate {
+export interface RanCandidate extends Mending {
   stage: "ran";
   sql: string;
   summary: ResultSummary;
+  /** True for a write, which was only previewed. */
+  writes?: boolean;
+  certainty?: number;
+  /** Absent where it was not checked. */
+  doubts?: Doubt[];
 }
 
 /** SQL that has been put to the database, or a reply that held none. */
@@ -43,11 +62,23 @@ export interface Contender {
   rejected: TriedCandidate[];
   /** True once the reviser has stood by it, or can be asked no more. */
   confirmed?: boolean;
+  /** True when it took the place of the model's first try. */
+  revised?: boolean;
 }
 
 export interface Ending extends Pick<Conclusion, "clarification"> {
   status: "needs_clarification" | "unanswerable";
   message: string;
+}
+
+/** How a vote went. */
+export interface Poll {
+  /** Queries that were written and tried, the first included. */
+  tried: number;
+  /** One query for each result, the winner first, with how many gave it. */
+  results: { sql: string; agreeing: number }[];
+  /** Those of them that lead with equal votes. Empty when one leads alone. */
+  tied: string[];
 }
 
 /** What steps hand on. It is stored as JSON after each step, so that a run can resume. */
@@ -66,11 +97,17 @@ export interface RunState {
   pool: Contender[];
   /** How many queries have spent their budget, or found the database busy. */
   stalls?: number;
+  poll?: Poll;
   tests?: string[];
   /** The answer so far. It alone keeps its whole result. */
   candidate?: ({ stage: "ran" } & Execution) | FailedCandidate;
   /** What was taken for granted rather than asked. */
   assumptions?: string[];
+  /** Entries that a step looked up itself, in place of the briefing's. */
+  knowledge?: KnowledgeEntry[];
+  budget?: Conclusion["budget"];
+  /** Kept for the conversation's next run, which gets it as `carried`. */
+  carry?: unknown;
   /** Ends the run with no rows. No later step is taken. */
   ending?: Ending;
 }
@@ -82,6 +119,8 @@ export interface RunContext {
   database: DatabaseView;
   /** Present in the presets that `isBriefed` names. */
   briefing?: Briefing;
+  /** What an earlier run of the conversation left for this one. */
+  carried?: unknown;
   models: Models;
   allowance: Allowance;
   report: StepReport;

@@ -1,7 +1,9 @@
 import type { Completion } from "../../core/model.ts";
 import { extractSql } from "../extract-sql.ts";
 import { withoutReasoning } from "../read-reply.ts";
-import type { FailedCandidate, WrittenCandidate } from "../step.ts";
+import type { Candidate, Ending, FailedCandidate, WrittenCandidate } from "../step.ts";
+import { certaintyOf } from "./certainty.ts";
+import { declines } from "./decline.ts";
 
 export type Draft = WrittenCandidate | FailedCandidate;
 
@@ -16,9 +18,31 @@ const LIST_ITEM = /^[ \t#*>(]{0,8}(?:\d+[.):]|[-*•]\s)/m;
 const STEP_WORD =
   /\b(?:sub[- ]?(?:question|query)|step|plan|sketch|inner|first|next|then|now|final(?:ly)?)\b/i;
 
+/** The model's own reason is left out, since nothing checks it. */
+export const UNANSWERABLE: Ending = {
+  status: "unanswerable",
+  message: "The data in this database cannot answer that question.",
+};
+
+export function isDeclined(candidate: Candidate): boolean {
+  return candidate.stage === "failed" && candidate.declined === true;
+}
+
 export function readDraft(completion: Completion): Draft {
   const extracted = extractSql(completion);
   return "sql" in extracted ? { stage: "written", sql: extracted.sql } : noSql(extracted.problem);
+}
+
+/** Reads a reply to the briefed prompt, which may say that the data cannot answer. */
+export function readBriefedDraft(completion: Completion, read = readDraft): Draft {
+  const draft = read(completion);
+  const sql = draft.sql ?? undefined;
+  if (!completion.cutOff && declines(withoutReasoning(completion.text), sql)) {
+    return { ...noSql(UNANSWERABLE.message), declined: true };
+  }
+  return draft.stage === "written"
+    ? { ...draft, certainty: certaintyOf(completion, draft.sql) }
+    : draft;
 }
 
 /** Reads a reply that works up to its query. Cut short, its last whole block may answer only a part. */

@@ -4,7 +4,14 @@ import { inParallel } from "../parallel.ts";
 import type { SchemaStyle } from "../schema/column-note.ts";
 import { schemaInPlay, traceSchema } from "../schema/in-play.ts";
 import type { Step } from "../step.ts";
-import { readDraft, readStepwiseDraft } from "./draft.ts";
+import { briefedPrompt } from "./briefed-prompt.ts";
+import {
+  isDeclined,
+  readBriefedDraft,
+  readDraft,
+  readStepwiseDraft,
+  UNANSWERABLE,
+} from "./draft.ts";
 import { generationPrompt, OUTRIGHT } from "./prompt.ts";
 import { STYLES } from "./styles-prompt.ts";
 
@@ -21,6 +28,27 @@ export function generate(style: SchemaStyle, options: CallOptions = {}): Step {
       const { completions, schema } = await call.ask(generationPrompt(OUTRIGHT), view);
       traceSchema(context.report, schema);
       return { ...state, drafts: completions.map(readDraft) };
+    },
+  };
+}
+
+/** One query, from all that was looked up for the question. The model may find that there is none. */
+export function generateBriefed(options: CallOptions = {}): Step {
+  return {
+    name: "generate",
+
+    async run(state, context) {
+      const call = new ModelCall(context, { ...OUTRIGHT_CALL, logprobs: true }, options);
+      const view = schemaInPlay(state, context, "compact");
+      const { completions, schema } = await call.ask(briefedPrompt(), view);
+      context.report.trace(
+        "values",
+        context.briefing?.mentions.flatMap(({ matches }) => matches) ?? [],
+      );
+      traceSchema(context.report, schema);
+
+      const drafts = completions.map((completion) => readBriefedDraft(completion));
+      return drafts.every(isDeclined) ? { ...state, ending: UNANSWERABLE } : { ...state, drafts };
     },
   };
 }

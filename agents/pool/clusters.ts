@@ -1,4 +1,4 @@
-import type { Contender, RanCandidate } from "../step.ts";
+import type { Contender, RanCandidate, RunState } from "../step.ts";
 
 /** Candidates that gave the same result. */
 export interface Cluster {
@@ -9,14 +9,16 @@ export interface Cluster {
 /**
  * Groups the candidates that ran by their results: most votes first, and rows before none in a tie.
  * Unrelated mistakes all find nothing, so an empty result has only the votes of its heaviest query.
+ * A write counts only where no read ran.
  */
 export function clustersOf(
   pool: Pick<Contender, "candidate" | "weight">[],
   by: "ordered" | "unordered" = "ordered",
 ): Cluster[] {
   const clusters = new Map<string, Cluster>();
+  const anyRead = pool.some(({ candidate }) => candidate.stage === "ran" && !candidate.writes);
   for (const { candidate, weight } of pool) {
-    if (candidate.stage !== "ran") {
+    if (candidate.stage !== "ran" || (candidate.writes && anyRead)) {
       continue;
     }
     const key = isEmpty(candidate) ? `empty ${spaced(candidate.sql)}` : candidate.summary[by];
@@ -35,6 +37,14 @@ export function clustersOf(
   const [heaviest, ...lighter] = ranked.filter(({ members }) => isEmpty(members[0]));
   heaviest?.members.push(...lighter.flatMap(({ members }) => members));
   return ranked.filter((cluster) => !lighter.includes(cluster));
+}
+
+/** The results that tests are to tell apart: those that a vote left level, or with no vote, all. */
+export function rivalsIn({ pool, poll }: RunState): Cluster[] {
+  const tied = poll?.tied.flatMap(
+    (sql) => pool.find(({ candidate }) => candidate.sql === sql) ?? [],
+  );
+  return clustersOf(tied ?? pool);
 }
 
 export function isEmpty({ summary }: RanCandidate): boolean {

@@ -1,5 +1,7 @@
 import { TabiyaError } from "../../core/errors.ts";
 import type { Execution } from "../../core/view.ts";
+import { findDoubts } from "../doubts/doubts.ts";
+import { repair } from "../repair/repair.ts";
 import type {
   Candidate,
   Contender,
@@ -7,6 +9,7 @@ import type {
   RunContext,
   RunState,
   TriedCandidate,
+  WrittenCandidate,
 } from "../step.ts";
 import { clustersOf } from "./clusters.ts";
 import { type Outcome, QueryQueue } from "./query-queue.ts";
@@ -30,7 +33,7 @@ export class Trials {
     this.#queue = new QueryQueue(context.database, { stalls, anyRan });
     for (const failure of failuresIn(pool)) {
       if (failure.sql !== null) {
-        this.#tried.set(failure.sql, Promise.resolve(failure));
+        this.#tried.set(failure.written ?? failure.sql, Promise.resolve(failure));
       }
     }
   }
@@ -39,15 +42,18 @@ export class Trials {
     if (candidate.stage !== "written") {
       return candidate;
     }
-    const tried = this.#tried.get(candidate.sql) ?? this.#try(candidate.sql);
+    const tried = this.#tried.get(candidate.sql) ?? this.#try(candidate);
     this.#tried.set(candidate.sql, tried);
     return tried;
   }
 
-  /** The state with a new pool, answered by the result that most candidates agree on. */
-  async settle(state: RunState, pool: Contender[]): Promise<RunState> {
+  /** The state with a new pool, answered by the first of `ranked`: by default, the commonest result. */
+  async settle(
+    state: RunState,
+    pool: Contender[],
+    ranked = clustersOf(pool).map(({ members }) => members[0].sql),
+  ): Promise<RunState> {
     this.#context.report.trace("candidates", pool.map(finding));
-    const ranked = clustersOf(pool).map(({ members }) => members[0].sql);
     return {
       ...state,
       pool,
@@ -78,7 +84,24 @@ export class Trials {
     return failed;
   }
 
-  async #try(sql: string): Promise<TriedCandidate> {
+  /** The baseline and the published methods run SQL as it was written. The briefed presets repair and check it. */
+  async #try({ sql: written, certainty }: WrittenCandidate): Promise<TriedCandidate> {
+    const context = this.#context;
+    if (context.briefing === undefined) {
+      return this.#execute(written);
+    }
+    const { sql, ...mending } = await repair(written, context);
+    const tried = {
+      ...(await this.#execute(sql)),
+      ...mending,
+      ...(sql !== written && { written }),
+    };
+    return tried.stage === "ran" && !tried.writes
+      ? { ...tried, certainty, doubts: findDoubts(tried, context) }
+      : tried;
+  }
+
+  async #execute(sql: string): Promise<TriedCandidate> {
     const answer = await this.#queue.run(sql);
     if (answer.stage === "failed") {
       return answer;
@@ -88,7 +111,12 @@ export class Trials {
       this.#held.set(answer.sql, answer);
       this.#heldSize += size;
     }
-    return { stage: "ran", sql: answer.sql, summary: await summarize(answer) };
+    return {
+      stage: "ran",
+      sql: answer.sql,
+      summary: await summarize(answer),
+      ...(answer.change && { writes: true }),
+    };
   }
 }
 
@@ -110,7 +138,10 @@ function finding({ candidate, weight, rejected }: Contender): object {
 
 function outcome(candidate: TriedCandidate): object {
   const { sql } = candidate;
-  return candidate.stage === "ran"
-    ? { sql, rows: candidate.summary.rowCount, result: candidate.summary.ordered }
-    : { sql, error: candidate.failure.message };
+  if (candidate.stage === "failed") {
+    return { sql, error: candidate.failure.message };
+  }
+  const { summary, certainty, doubts } = candidate;
+  const kinds = doubts?.map(({ kind }) => kind);
+  return { sql, rows: summary.rowCount, result: summary.ordered, certainty, doubts: kinds };
 }

@@ -1,10 +1,12 @@
 import { parseQuery } from "../../sql/parse.ts";
 import { folded } from "../likeness.ts";
+import { looksLikeWrite } from "../literals.ts";
 import type { REVISION_TRIGGERS } from "../options.ts";
 import { isEmpty } from "../pool/clusters.ts";
 import type { ResultSummary } from "../pool/summary.ts";
 import type { RanCandidate, RunContext, TriedCandidate } from "../step.ts";
 import { asksTheSame } from "./same-question.ts";
+import { swapsValue } from "./swaps.ts";
 import { literalsIn, respells } from "./values.ts";
 
 export type Trigger = (typeof REVISION_TRIGGERS)[number];
@@ -24,21 +26,24 @@ export function needsRevision(candidate: TriedCandidate, when: Trigger): boolean
     null: summary.rowCount === 0 || hasNull(summary),
     always: true,
   };
-  return triggered[when];
+  return !candidate.writes && triggered[when];
 }
 
 /**
  * A revision must run. To replace SQL that ran too, it must also find rows and still ask for the
  * question's values. An empty answer can be the true one, and loosening a filter always "mends" it,
- * so its revision must keep every condition as well.
+ * so its revision must keep every condition as well. A read is never revised into a write.
  */
 export function improves(
   revision: TriedCandidate,
   original: TriedCandidate,
   context: RunContext,
 ): revision is RanCandidate {
-  if (revision.stage === "failed" || original.stage === "failed") {
-    return revision.stage === "ran";
+  if (revision.stage === "failed" || swapsValue(revision, original, context)) {
+    return false;
+  }
+  if (original.stage === "failed") {
+    return !revision.writes || original.sql === null || looksLikeWrite(original.sql);
   }
   return (
     !isEmpty(revision) &&

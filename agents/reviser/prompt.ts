@@ -1,6 +1,9 @@
 import type { ChatMessage } from "../../core/model.ts";
+import type { DatabaseView } from "../../core/view.ts";
+import { briefedPrompt, withNotesAsEvidence } from "../generator/briefed-prompt.ts";
 import { generationPrompt, OUTRIGHT } from "../generator/prompt.ts";
 import { summaryText } from "../pool/summary.ts";
+import { disclosedCandidate } from "../privacy.ts";
 import { clipped, fenced, fillTemplate, type Prompt } from "../prompt-text.ts";
 import type { Contender, TriedCandidate } from "../step.ts";
 
@@ -13,17 +16,22 @@ const CHECK =
   "Say in one sentence what is wrong, if anything. Then give the query, corrected or unchanged, in one ```sql block.";
 
 /** Continues the generation prompt with each attempt, so that the server can reuse its prefix. */
-export function revisionPrompt({ candidate, rejected }: Contender): Prompt {
+export function revisionPrompt(contender: Contender, database: DatabaseView): Prompt {
+  const candidate = disclosedCandidate(contender.candidate, database);
+  const rejected = contender.rejected.map((attempt) => disclosedCandidate(attempt, database));
   const latest = rejected.at(-1) ?? candidate;
   return (inputs) => {
     const { template, brief } = inputs;
     if (template !== undefined) {
       const failed = { sql: latest.sql ?? "", error: problem(latest, brief) };
-      return [{ role: "user", content: fillTemplate(template, inputs, failed) }];
+      return [
+        { role: "user", content: fillTemplate(template, withNotesAsEvidence(inputs), failed) },
+      ];
     }
     const attempts = [candidate, ...(brief ? rejected.slice(-1) : rejected)];
+    const opening = inputs.briefing ? briefedPrompt() : generationPrompt(OUTRIGHT);
     return [
-      ...generationPrompt(OUTRIGHT)(inputs),
+      ...opening(inputs),
       ...attempts.flatMap((attempt) => exchange(attempt, attempt !== candidate, brief)),
     ];
   };

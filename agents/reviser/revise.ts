@@ -1,4 +1,4 @@
-import { readDraft } from "../generator/draft.ts";
+import { isDeclined, readBriefedDraft, readDraft, UNANSWERABLE } from "../generator/draft.ts";
 import { type CallSettings, ModelCall } from "../model-call.ts";
 import type { StepOptions } from "../options.ts";
 import { inParallel } from "../parallel.ts";
@@ -46,23 +46,28 @@ function round(style: SchemaStyle, samples: number, options: Options): Step {
         return null;
       }
 
-      const call = new ModelCall(context, own, options);
+      const isBriefed = context.briefing !== undefined;
+      const read = isBriefed ? readBriefedDraft : readDraft;
+      const call = new ModelCall(context, isBriefed ? { ...own, logprobs: true } : own, options);
       const view = schemaInPlay(state, context, style);
       const trials = new Trials(context, state);
       const reviseOne = async (contender: Contender): Promise<Contender> => {
         const leads = { ...view.leads, sql: [contender.candidate.sql ?? ""] };
         const { completions } = await call.ask(
-          revisionPrompt(contender),
+          revisionPrompt(contender, context.database),
           { ...view, leads },
           { samples },
         );
-        const tried = await inParallel(completions, (reply) => trials.run(readDraft(reply)));
+        const tried = await inParallel(completions, (reply) => trials.run(read(reply)));
         const revisions = tried.outputs.filter((revision) => revision !== undefined);
         return elect(contender, revisions, context);
       };
 
       const { outputs, fault } = await inParallel(doubtful, reviseOne, samples);
       const pool = state.pool.map((contender) => outputs[doubtful.indexOf(contender)] ?? contender);
+      if (pool.every(isGivenUp)) {
+        return { ...state, ending: UNANSWERABLE };
+      }
       if (fault === undefined) {
         return trials.settle(state, pool);
       }
@@ -74,6 +79,11 @@ function round(style: SchemaStyle, samples: number, options: Options): Step {
       return trials.settle(state, final);
     },
   };
+}
+
+/** Told that a column does not exist, a model may see that no query will do. */
+function isGivenUp({ candidate, rejected }: Contender): boolean {
+  return candidate.stage === "failed" && rejected.some(isDeclined);
 }
 
 /** Takes the shortest SQL of the result that most revisions agree on, if any is an improvement. */
@@ -108,5 +118,5 @@ function elect(contender: Contender, revisions: TriedCandidate[], context: RunCo
     context.report.note(`Revised a query that found no rows: ${candidate.sql}`);
   }
   const shortest = winner.members.reduce((a, b) => (b.sql.length < a.sql.length ? b : a));
-  return { candidate: shortest, weight: contender.weight, rejected: [] };
+  return { candidate: shortest, weight: contender.weight, rejected: [], revised: true };
 }

@@ -5,13 +5,14 @@ import { quoteText } from "../../sql/quote.ts";
 
 /**
  * `plain` is the declared schema. `annotated` adds descriptions, sample values and likely joins.
- * `profiled` adds counts to those, as CHESS does. `frequent` lists the commonest values, as MAC-SQL does.
+ * `compact` has fewer samples, and keys beside their columns.
+ * `profiled` adds counts to `annotated`, as CHESS does. `frequent` lists the commonest values, as MAC-SQL does.
  */
-export type SchemaStyle = "plain" | "annotated" | "profiled" | "frequent";
+export type SchemaStyle = "plain" | "annotated" | "compact" | "profiled" | "frequent";
 
 /** A column with no more distinct values than this is a set of categories, and all are listed. */
 const MAX_CATEGORIES = 8;
-const SAMPLES = { annotated: 2, profiled: 3, frequent: 6 };
+const SAMPLES = { annotated: 2, compact: 1, profiled: 3, frequent: 6 };
 const MAX_SAMPLE_LENGTH = 40;
 const MAX_DESCRIPTION_LENGTH = 300;
 

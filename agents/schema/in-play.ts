@@ -3,7 +3,7 @@ import { qualifiedName, type Schema } from "../../core/schema.ts";
 import type { RunContext, RunState, StepReport } from "../step.ts";
 import type { SchemaStyle } from "./column-note.ts";
 import type { Leads } from "./relevance.ts";
-import { type ColumnName, columnId, narrow, selectionOf } from "./selection.ts";
+import { type ColumnName, columnId, narrow, type Selection, selectionOf } from "./selection.ts";
 
 /** What a prompt should show of the database, if there is room. */
 export interface SchemaView {
@@ -16,21 +16,29 @@ export interface SchemaView {
 /** The schema as retrieval and selection have left it. Every prompt starts from this. */
 export function schemaInPlay(
   state: RunState,
-  { database }: RunContext,
+  { database, briefing }: RunContext,
   style: SchemaStyle,
 ): SchemaView {
-  const { selection, described, values = [], named = [] } = state;
+  const { described, values = [], named = [] } = state;
+  const mentioned = briefing?.mentions.flatMap(({ matches }) => matches) ?? [];
+  const selection = state.selection ?? surveyed(database.schema, briefing?.tables);
   const selected = selection ? narrow(database.schema, selection) : database.schema;
   return {
     schema: described ? describingOnly(described, selected) : selected,
     style,
     values,
-    leads: { columns: [...values, ...named] },
+    leads: { columns: [...values, ...named, ...mentioned] },
   };
 }
 
 export function traceSchema(report: StepReport, schema: Schema): void {
   report.trace("schema", { tables: selectionOf(schema) });
+}
+
+function surveyed({ tables }: Schema, names: string[] | undefined): Selection | undefined {
+  return (
+    names && selectionOf({ tables: tables.filter((table) => names.includes(qualifiedName(table))) })
+  );
 }
 
 function describingOnly(described: ColumnName[], schema: Schema): Schema {

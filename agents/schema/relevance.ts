@@ -91,8 +91,11 @@ export function mostParts(
 
 async function search(
   text: string,
-  { database, report }: RunContext,
+  { database, briefing, report }: RunContext,
 ): Promise<{ tables: string[]; columns: ColumnName[] }> {
+  if (briefing?.tables !== undefined) {
+    return { tables: briefing.tables, columns: briefing.columns };
+  }
   const found = await orDegrade(report, () =>
     Promise.all([
       database.findTables(text, RANKED_TABLES),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type CallSettings, ModelCall } from "../model-call.ts";
 import type { StepOptions } from "../options.ts";
 import { inParallel } from "../parallel.ts";
-import { clustersOf } from "../pool/clusters.ts";
+import { rivalsIn } from "../pool/clusters.ts";
 import { Trials } from "../pool/trials.ts";
 import { readJson } from "../read-reply.ts";
 import { optional, type Step } from "../step.ts";
@@ -22,14 +22,15 @@ export function evaluate(options: StepOptions<"evaluate"> = {}): Step[] {
     name: "evaluate",
 
     async run(state, context) {
-      const all = clustersOf(state.pool);
+      const all = rivalsIn(state);
       if (all.length < 2) {
         return null;
       }
 
       const call = new ModelCall(context, CALL, options);
       const { clusters, text, view } = lineUp(all, call.budget, state, context);
-      const tests = [...new Set([...(state.tests ?? []), OVERALL_TEST])];
+      const affordable = Math.max(1, context.allowance.calls());
+      const tests = [...new Set([...(state.tests ?? []), OVERALL_TEST])].slice(-affordable);
       const { outputs, fault } = await inParallel(tests, async (test) =>
         readJson(await call.reply(evaluationPrompt(text, test), view), passing, PASS_KEY),
       );

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { orDegrade } from "../degrade.ts";
 import { type CallSettings, ModelCall } from "../model-call.ts";
 import type { StepOptions } from "../options.ts";
-import { clustersOf } from "../pool/clusters.ts";
+import { rivalsIn } from "../pool/clusters.ts";
 import { clipped } from "../prompt-text.ts";
 import { readJson } from "../read-reply.ts";
 import { optional, type Step } from "../step.ts";
@@ -22,7 +22,7 @@ export function generateUnitTest(options: StepOptions<"generate_unit_test"> = {}
     name: "generate_unit_test",
 
     async run(state, context) {
-      const clusters = clustersOf(state.pool);
+      const clusters = rivalsIn(state);
       if (clusters.length < 2) {
         return null;
       }

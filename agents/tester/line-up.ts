@@ -4,11 +4,12 @@ import { parseQuery } from "../../sql/parse.ts";
 import { resolve } from "../../sql/resolve.ts";
 import type { Cluster } from "../pool/clusters.ts";
 import { summaryText } from "../pool/summary.ts";
+import { disclosedCandidate } from "../privacy.ts";
 import type { Budget } from "../prompt-budget.ts";
 import { fenced, paragraphs } from "../prompt-text.ts";
 import { type SchemaView, schemaInPlay } from "../schema/in-play.ts";
 import type { Selection } from "../schema/selection.ts";
-import type { RunContext, RunState } from "../step.ts";
+import type { RanCandidate, RunContext, RunState } from "../step.ts";
 
 const SAMPLE_ROWS = [20, 5, 1, 0];
 
@@ -29,6 +30,11 @@ export function lineUp(
   context: RunContext,
 ): LineUp {
   const fits = (text: string) => estimateTokens(text) <= room / 2;
+  const clustersText = (some: Cluster[], rows: number): string =>
+    candidatesText(
+      some.map(({ members }) => disclosedCandidate(members[0], context.database)),
+      rows,
+    );
   let clusters = all;
   while (clusters.length > 2 && !fits(clustersText(clusters, 0))) {
     clusters = clusters.slice(0, -1);
@@ -50,10 +56,10 @@ export function lineUp(
   };
 }
 
-function clustersText(clusters: Cluster[], rows: number): string {
+function candidatesText(candidates: RanCandidate[], rows: number): string {
   return paragraphs(
-    ...clusters.map(
-      ({ members: [{ sql, summary }] }, index) =>
+    ...candidates.map(
+      ({ sql, summary }, index) =>
         `Candidate ${index + 1}:\n${fenced(sql)}\nReturns ${summaryText(summary, rows)}`,
     ),
   );

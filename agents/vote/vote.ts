@@ -1,0 +1,134 @@
+import { TabiyaError } from "../../core/errors.ts";
+import { isModelFault } from "../degrade.ts";
+import { briefedPrompt } from "../generator/briefed-prompt.ts";
+import {
+  type Draft,
+  isDeclined,
+  readBriefedDraft,
+  readDraft,
+  readStepwiseDraft,
+  UNANSWERABLE,
+} from "../generator/draft.ts";
+import { type CallSettings, ModelCall } from "../model-call.ts";
+import type { StepOptions } from "../options.ts";
+import { MAX_STALLS } from "../pool/query-queue.ts";
+import { Trials } from "../pool/trials.ts";
+import { schemaInPlay } from "../schema/in-play.ts";
+import {
+  type Contender,
+  optional,
+  type RunContext,
+  type RunState,
+  type Step,
+  type TriedCandidate,
+} from "../step.ts";
+import { STYLES, type Style, warningText } from "./styles-prompt.ts";
+import { flawsOf, isInDoubt, MIN_CERTAINTY } from "./suspicion.ts";
+import { Tally } from "./tally.ts";
+
+const CALL: CallSettings = { role: "generate", temperature: 0.5, maxTokens: 1024 };
+
+type Write = (style: Style, signal: AbortSignal) => Promise<Draft>;
+
+/** When the answer so far is in doubt, asks for more candidates at once, and takes the commonest result. */
+export function vote(options: StepOptions<"vote"> = {}): Step[] {
+  const { candidates = STYLES.length, minCertainty = MIN_CERTAINTY } = options;
+
+  return optional(options, {
+    name: "vote",
+
+    async run(state, context) {
+      const [first] = state.pool;
+      const { allowance, report } = context;
+      const count = Math.min(candidates, allowance.calls());
+      const canAfford = count > 0 && allowance.ms() > 0 && (state.stalls ?? 0) < MAX_STALLS;
+      if (first === undefined || !canAfford || !isInDoubt(first.candidate, minCertainty)) {
+        return null;
+      }
+
+      const trials = new Trials(context, state);
+      const tally = new Tally(first.candidate, context);
+      const write = writer(first.candidate, state, context, options);
+      for (const fault of await collect(count, write, trials, tally)) {
+        if (!isModelFault(fault) && !isOutOfBudget(fault)) {
+          throw fault;
+        }
+        report.degrade(fault.message);
+      }
+
+      const poll = tally.poll();
+      report.trace(
+        "votes",
+        poll.results.map(({ sql, agreeing }) => ({ sql, votes: agreeing })),
+      );
+      const declined = tally.others(false).filter(isDeclined);
+      if (declined.length > poll.tried / 2 && poll.results.length === 0) {
+        return { ...state, ending: UNANSWERABLE };
+      }
+      const pool: Contender[] = [
+        { ...first, rejected: [...first.rejected, ...tally.others(false)] },
+        ...tally.others(true).map((candidate) => ({ candidate, weight: 1, rejected: [] })),
+      ];
+      const ranked = poll.results.map(({ sql }) => sql);
+      return trials.settle({ ...state, poll }, pool, ranked);
+    },
+  });
+}
+
+/** Each candidate is told what was wrong with the first, but is not shown it, lest it copy. */
+function writer(
+  first: TriedCandidate,
+  state: RunState,
+  context: RunContext,
+  options: StepOptions<"vote">,
+): Write {
+  const call = new ModelCall(context, CALL, options);
+  const view = schemaInPlay(state, context, "compact");
+  const flaws = first.stage === "ran" ? flawsOf(first) : [];
+  const warnings = flaws.map(({ reason }) => warningText(reason));
+
+  return async ({ advice, stepwise }, signal) => {
+    const reply = await call.reply(briefedPrompt([...warnings, advice]), view, signal);
+    return readBriefedDraft(reply, stepwise ? readStepwiseDraft : readDraft);
+  };
+}
+
+/** Runs each candidate as it arrives, and aborts the rest once they could not matter. Returns what went wrong. */
+async function collect(
+  count: number,
+  write: Write,
+  trials: Trials,
+  tally: Tally,
+): Promise<unknown[]> {
+  const decided = new AbortController();
+  const faults: unknown[] = [];
+  let toCome = count;
+
+  const styles = Array.from(
+    { length: count },
+    (_, place) => STYLES[place % STYLES.length] as Style,
+  );
+  await Promise.all(
+    styles.map(async (style, place) => {
+      try {
+        const draft = await write(style, decided.signal);
+        decided.signal.throwIfAborted();
+        tally.add(place, await trials.run(draft));
+      } catch (error) {
+        if (!decided.signal.aborted) {
+          faults.push(error);
+        }
+      }
+      toCome -= 1;
+      if (tally.isDecided(toCome)) {
+        decided.abort();
+      }
+    }),
+  );
+  return faults;
+}
+
+/** At the deadline, the candidates that have arrived still count. */
+function isOutOfBudget(error: unknown): error is TabiyaError {
+  return error instanceof TabiyaError && error.code === "run_budget_spent";
+}
