@@ -15,6 +15,7 @@ import { note } from "../../cli/output/terminal.ts";
 import type { Bundle } from "../../cli/runtime/bundle.ts";
 import { startRuntime } from "../../cli/runtime/runtime.ts";
 import { rounded } from "../statistics.ts";
+import { readWideSchema } from "./context/data.ts";
 import { measureCrowd } from "./latency/crowd.ts";
 import { distantBundle } from "./latency/distant-bundle.ts";
 import { startSlowModel } from "./latency/slow-model.ts";
@@ -45,14 +46,15 @@ try {
 }
 
 async function measure(): Promise<void> {
+  const wide = data === undefined ? undefined : await readWideSchema(data);
   const { apiKey, stopwatches } = await serving(async (url) => {
     const admin = new Api(url, ADMIN_TOKEN);
     const named = jsonPayload({ name: "benchmark" });
     const { apiKey } = await admin.json<{ apiKey: string }>("POST", "/v1/tenants", named);
     const api = new Api(url, apiKey);
     const workloads = [await smallWorkload(api, data)];
-    if (data !== undefined) {
-      workloads.push(await wideWorkload(api, data));
+    if (wide !== undefined) {
+      workloads.push(await wideWorkload(api, wide));
     }
     const stopwatches = new Map(workloads.map((load) => [load.label, new Stopwatch(load, model)]));
     return { apiKey, stopwatches };

@@ -7,7 +7,7 @@ import type { DatabaseSummary } from "../../../core/database.ts";
 import type { Result } from "../../../core/result.ts";
 import type { Table } from "../../../core/schema.ts";
 import { quoteStandardName as name, quoteText } from "../../../sql/quote.ts";
-import { readWideSchema } from "../context/data.ts";
+import type { WideSchema } from "../context/data.ts";
 import { creationScript, descriptionsOf } from "../context/upload.ts";
 import type { Script } from "./slow-model.ts";
 
@@ -58,8 +58,7 @@ export async function smallWorkload(api: Api, data: string | undefined): Promise
 }
 
 /** The merged schema of the context benchmark, with one row in each table, and BIRD's questions. */
-export async function wideWorkload(api: Api, data: string): Promise<Workload> {
-  const { tables, questions } = await readWideSchema(data);
+export async function wideWorkload(api: Api, { tables, questions }: WideSchema): Promise<Workload> {
   const rows = tables.map((table) => `INSERT INTO ${name(table.name)} DEFAULT VALUES;`);
   await upload(api, "wide", "wide.sql", [creationScript(tables), ...rows].join("\n"));
   await api.json(
