@@ -4,11 +4,12 @@ import type { Change, Comparison } from "./compare.ts";
 import type { Report } from "./evaluate.ts";
 import { OUTCOMES } from "./score.ts";
 import type { Overlap } from "./scoring/schema-selection.ts";
+import { percent } from "./statistics.ts";
 import type { Accuracy } from "./summary.ts";
 
 const BENCHMARK_NAMES = { spider: "Spider", bird: "BIRD" };
 
-type Line = [label: string, value: string | undefined];
+export type Line = [label: string, value: string | undefined];
 
 export function reportText(report: Report): string {
   const { usage, latency, outcomes } = report;
@@ -17,6 +18,9 @@ export function reportText(report: Report): string {
   return linesText([
     [`Execution (${BENCHMARK_NAMES[report.benchmark]})`, accuracyText(report)],
     ...levels.map(([level, accuracy]): Line => [`  ${level}`, accuracyText(accuracy)]),
+    ...Object.entries(report.byConfidence ?? {}).map(
+      ([level, accuracy]): Line => [`  ${level} confidence`, accuracyText(accuracy)],
+    ),
     ["Exact match", report.exactMatch && accuracyText(report.exactMatch)],
     ["Soft F1", report.softF1.toFixed(2)],
     ["VES", report.ves?.toFixed(2)],
@@ -25,10 +29,11 @@ export function reportText(report: Report): string {
     ["Columns kept", overlapText(report.schema?.columns)],
     ["Outcomes", seen.map((name) => `${outcomes[name]} ${name.replace("_", " ")}`).join(", ")],
     ["Degraded", report.degraded ? count(report.degraded, "question") : undefined],
+    ["Clarifications", report.setup.clarify ? clarifiedText(report) : undefined],
     [
       "For each question",
       usage &&
-        `${usage.modelCalls} calls, ${Math.round(usage.promptTokens)} prompt and ${Math.round(usage.completionTokens)} completion tokens`,
+        `${usage.modelCalls} calls (median ${report.medianCalls}), ${Math.round(usage.promptTokens)} prompt and ${Math.round(usage.completionTokens)} completion tokens`,
     ],
     [
       "Latency",
@@ -84,21 +89,25 @@ function changeText(kind: string, { index, database, question, first, second }: 
   return `${kind} ${index} (${database}): ${question}\n${sides}`;
 }
 
+function clarifiedText({ clarifications = 0, scored }: Report): string {
+  return `${percent(clarifications / scored).toFixed(2)}%  ${clarifications} of ${scored}`;
+}
+
 function overlapText(overlap: Overlap | undefined): string | undefined {
   return (
     overlap && `recall ${overlap.recall.toFixed(1)}%, precision ${overlap.precision.toFixed(1)}%`
   );
 }
 
-function intervalText([low, high]: Range): string {
+export function intervalText([low, high]: Range): string {
   return `95% interval ${low.toFixed(1)} to ${high.toFixed(1)}`;
 }
 
-function accuracyText({ accuracy, correct, scored, interval }: Accuracy): string {
+export function accuracyText({ accuracy, correct, scored, interval }: Accuracy): string {
   return `${accuracy.toFixed(2)}%  ${correct} of ${scored}, ${intervalText(interval)}`;
 }
 
-function linesText(lines: Line[]): string {
+export function linesText(lines: Line[]): string {
   const shown = lines.filter(([, value]) => value !== undefined);
   const width = Math.max(...shown.map(([label]) => label.length));
   return shown.map(([label, value]) => `${label.padEnd(width)}  ${value}`).join("\n");

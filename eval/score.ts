@@ -1,3 +1,4 @@
+import type { Confidence } from "../core/answer.ts";
 import type { ErrorCode } from "../core/errors.ts";
 import type { Usage } from "../core/model.ts";
 import type { Schema } from "../core/schema.ts";
@@ -53,6 +54,9 @@ export interface QuestionResult {
   exactMatch?: boolean;
   efficiency?: Efficiency;
   schema?: SchemaScore;
+  confidence?: Confidence["level"];
+  /** True when the Worker asked back instead of answering. */
+  clarification?: boolean;
   usage?: Usage;
   /** Left out when cached replies shortened it. */
   ms?: number;
@@ -136,6 +140,8 @@ export class Scorer {
     return {
       ...result,
       schema: gold && answer.trace && scoreSchema(answer.trace, gold),
+      confidence: answer.confidence?.level,
+      clarification: answer.status === "needs_clarification" || undefined,
       usage: answer.usage,
       ms: attempt.cached ? undefined : attempt.ms,
       degraded: answer.steps.filter((step) => step.degraded).map(({ name }) => name),

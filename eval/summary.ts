@@ -1,3 +1,4 @@
+import { CONFIDENCE_LEVELS } from "../core/answer.ts";
 import type { Usage } from "../core/model.ts";
 import { OUTCOMES, type Outcome, type QuestionResult } from "./score.ts";
 import type { Overlap } from "./scoring/schema-selection.ts";
@@ -26,6 +27,8 @@ export interface Summary extends Accuracy {
   outcomes: Record<Outcome, number>;
   softF1: number;
   byDifficulty: Record<string, Accuracy>;
+  /** Of the answers that state a confidence. */
+  byConfidence?: Record<string, Accuracy>;
   exactMatch?: Accuracy;
   ves?: number;
   rves?: number;
@@ -35,6 +38,9 @@ export interface Summary extends Accuracy {
   degraded?: number;
   /** For each question that got an answer. Cached replies count as what they first cost. */
   usage?: Usage;
+  medianCalls?: number;
+  /** Questions that were asked back instead of answered. */
+  clarifications?: number;
   /** Of the questions that used no cached reply. */
   latency?: { timed: number; medianMs: number; p95Ms: number };
 }
@@ -52,9 +58,12 @@ export function summarize(results: QuestionResult[]): Summary {
     ...accuracyOf(results.map(isCorrect)),
     outcomes: Object.fromEntries(outcomes),
     softF1: meanPercent(results, "softF1"),
-    byDifficulty: byDifficulty(results),
+    byDifficulty: accuracyBy("difficulty", LEVELS, results),
     ...costOf(results),
   };
+  if (results.some(({ confidence }) => confidence)) {
+    summary.byConfidence = accuracyBy("confidence", CONFIDENCE_LEVELS, results);
+  }
   if (exact.length > 0) {
     summary.exactMatch = accuracyOf(exact);
   }
@@ -82,10 +91,14 @@ export function accuracyOf(verdicts: boolean[]): Accuracy {
   return { scored, correct, accuracy: percent(correct / scored), interval };
 }
 
-function byDifficulty(results: QuestionResult[]): Record<string, Accuracy> {
-  const levels = new Set([...LEVELS, ...results.flatMap(({ difficulty }) => difficulty ?? [])]);
+function accuracyBy(
+  field: "difficulty" | "confidence",
+  order: readonly string[],
+  results: QuestionResult[],
+): Record<string, Accuracy> {
+  const levels = new Set([...order, ...results.flatMap((result) => result[field] ?? [])]);
   const entries = [...levels].flatMap((level) => {
-    const atLevel = results.filter(({ difficulty }) => difficulty === level);
+    const atLevel = results.filter((result) => result[field] === level);
     return atLevel.length === 0 ? [] : [[level, accuracyOf(atLevel.map(isCorrect))]];
   });
   return Object.fromEntries(entries);
@@ -101,7 +114,7 @@ function meanPercent<Key extends string>(scores: Record<Key, number>[], key: Key
   return percent(mean(scores.map((score) => score[key])));
 }
 
-function costOf(results: QuestionResult[]): Pick<Summary, "degraded" | "usage" | "latency"> {
+function costOf(results: QuestionResult[]): Partial<Summary> {
   const usages = results.flatMap(({ usage }) => usage ?? []);
   if (usages.length === 0) {
     return {};
@@ -116,6 +129,11 @@ function costOf(results: QuestionResult[]): Pick<Summary, "degraded" | "usage" |
       promptTokens: average("promptTokens"),
       completionTokens: average("completionTokens"),
     },
+    medianCalls: percentile(
+      usages.map(({ modelCalls }) => modelCalls),
+      0.5,
+    ),
+    clarifications: results.filter(({ clarification }) => clarification).length,
     latency:
       times.length === 0
         ? undefined

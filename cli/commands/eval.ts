@@ -13,16 +13,29 @@ import { RunFolder } from "../../eval/run-folder.ts";
 import { usageError } from "../errors.ts";
 import { count, note, show, showJson } from "../output/terminal.ts";
 import { inUserCache } from "../user-cache.ts";
-import { integerBetween, jsonFlag, modelFlag } from "./flags.ts";
+import type { Target } from "../workspace.ts";
+import {
+  type DialogueFlags,
+  dialogueFlags,
+  evalDialogues,
+  findDialogues,
+} from "./eval-dialogues.ts";
+import { integerBetween, jsonFlag, modelFlag, targetFlags } from "./flags.ts";
+import { runRegression } from "./regression.ts";
 
 const positive = integerBetween(1, 1_000_000);
 
-interface EvalFlags extends Selection {
+const NOT_FOR_VERIFIED =
+  "config predictions questions sample clarify out match ves dryRun failUnder".split(" ");
+
+interface EvalFlags extends Selection, DialogueFlags, Target {
+  verified?: string;
   preset?: PresetName;
   config?: string;
   predictions?: string;
   questions?: string;
   evidence: boolean;
+  clarify?: boolean;
   concurrency: number;
   model?: string;
   out?: string;
@@ -37,9 +50,9 @@ interface EvalFlags extends Selection {
 }
 
 export function evalCommand(): Command {
-  return new Command("eval")
+  const command = new Command("eval")
     .description("measure accuracy on questions whose SQL is known")
-    .argument("<folder>", "a folder in Spider's or BIRD's layout, or a SQLite file")
+    .argument("[folder]", "a folder in Spider's or BIRD's layout, or a SQLite file")
     .addOption(
       new Option("--preset <name>", `the steps to take (default: ${DEFAULT_PRESET})`)
         .choices(PRESET_NAMES)
@@ -58,6 +71,11 @@ export function evalCommand(): Command {
     )
     .option("--seed <number>", "which sample", integerBetween(0, 2 ** 32), 0)
     .option("--no-evidence", "leave out each question's evidence")
+    .addOption(
+      new Option("--clarify", "let Tabiya ask back, and count how often it does").conflicts(
+        "predictions",
+      ),
+    )
     .option("--concurrency <count>", "questions at once", integerBetween(1, 64), 1)
     .addOption(modelFlag())
     .option("--out <folder>", "where to keep the run; a run that is there is resumed")
@@ -82,8 +100,14 @@ export function evalCommand(): Command {
     )
     .option("--price <prompt,completion>", "of a million tokens of each kind, for --dry-run", price)
     .option("--fail-under <percent>", "exit with 1 if accuracy is lower", percentage)
-    .addOption(jsonFlag())
-    .action(evaluate);
+    .addOption(
+      new Option(
+        "--verified <database>",
+        "in place of a folder, check a database's verified queries",
+      ).conflicts(NOT_FOR_VERIFIED),
+    )
+    .addOption(jsonFlag());
+  return targetFlags(dialogueFlags(command)).action(start);
 }
 
 export function compareCommand(): Command {
@@ -95,6 +119,24 @@ export function compareCommand(): Command {
     .action(async (first: string, second: string, flags: { json?: boolean }) => {
       print(await compareRuns(first, second), comparisonText, flags);
     });
+}
+
+async function start(path: string | undefined, flags: EvalFlags): Promise<void> {
+  if (path === undefined && flags.verified !== undefined) {
+    return runRegression(flags.verified, flags);
+  }
+  if (path === undefined || flags.verified !== undefined) {
+    throw usageError("Give either a folder of questions, or --verified and a database's name.");
+  }
+  if (flags.data !== undefined || flags.url !== undefined) {
+    throw usageError("--data and --url are for --verified. A folder gets a server of its own.");
+  }
+  const dialogues = await findDialogues(path, flags);
+  if (dialogues === undefined) {
+    return evaluate(path, flags);
+  }
+  const folder = flags.out === undefined ? newRunFolder() : new RunFolder(flags.out);
+  return evalDialogues(dialogues, await planOf(flags), folder, flags);
 }
 
 async function evaluate(path: string, flags: EvalFlags): Promise<void> {
@@ -140,10 +182,11 @@ function print<Value>(
 }
 
 async function planOf(flags: EvalFlags): Promise<RunPlan> {
-  const { config, preset = DEFAULT_PRESET, evidence, concurrency, cache } = flags;
+  const { config, preset = DEFAULT_PRESET, evidence, clarify, concurrency, cache } = flags;
   return {
     config: config === undefined ? { preset } : await readConfig(config),
     evidence,
+    clarify,
     concurrency,
     localModel: flags.model,
     cacheFolder: cache === false ? undefined : (cache ?? inUserCache("replies")),

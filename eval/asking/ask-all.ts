@@ -13,6 +13,8 @@ export interface Asking {
   api: Api;
   config: RunConfig;
   evidence: boolean;
+  /** Lets the Worker ask back. Nobody replies, so such a question goes unanswered. */
+  clarify?: boolean;
   concurrency: number;
   /** How many replies the cache has served so far. */
   cacheHits(): number;
@@ -48,7 +50,10 @@ export async function askAll(asking: Asking, tasks: Task[], folder: RunFolder): 
 }
 
 /** All come first, so that indexing never competes with a question that is being timed. */
-export async function uploadAll(api: Api, tasks: Task[]): Promise<Map<string, Upload>> {
+export async function uploadAll(
+  api: Api,
+  tasks: Pick<Task, "file">[],
+): Promise<Map<string, Upload>> {
   const files = new Set(tasks.map(({ file }) => file));
   const uploads = new Map<string, Upload>();
   await withProgress("Imported", files.size, async (advance) => {
@@ -82,7 +87,7 @@ export async function askOne(asking: Asking, task: Task, upload: Upload): Promis
     options: asking.config.options,
     trace: true,
     cache: false,
-    clarify: false,
+    clarify: asking.clarify ?? false,
   });
 
   const hitsBefore = asking.cacheHits();
@@ -97,7 +102,7 @@ export async function askOne(asking: Asking, task: Task, upload: Upload): Promis
   return { index, database, question, ms, cached: asking.cacheHits() > hitsBefore, ...outcome };
 }
 
-function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown): Failure {
   return error instanceof TabiyaError
     ? error.toFailure()
     : { code: "internal", message: messageOf(error) };

@@ -1,3 +1,4 @@
+import type { Api } from "../../cli/api.ts";
 import { onExit } from "../../cli/cleanup.ts";
 import { note } from "../../cli/output/terminal.ts";
 import { temporaryWorkspace } from "../../cli/workspace.ts";
@@ -13,11 +14,21 @@ import { describeModels, throughProxy } from "./routing.ts";
 export interface RunPlan {
   config: RunConfig;
   evidence: boolean;
+  clarify?: boolean;
   concurrency: number;
   /** The model to embed, where no endpoint is set. */
   localModel?: string;
   /** Where replies are cached. Without it, the Worker calls its models directly. */
   cacheFolder?: string;
+}
+
+export interface StartedRun {
+  api: Api;
+  /** With the models that it uses. */
+  setup: Setup;
+  /** The Worker's own, which lead through the cache of replies. */
+  settings: Record<string, string>;
+  cacheHits(): number;
 }
 
 /** Starts a Worker of its own and asks it every task. Returns the setup, with the models it used. */
@@ -27,8 +38,21 @@ export async function runTasks(
   folder: RunFolder,
   given: Setup,
 ): Promise<Setup> {
-  const { config, evidence, concurrency } = plan;
-  const setup: Setup = { ...given, preset: config.preset, options: config.options ?? {}, evidence };
+  const { api, setup, cacheHits } = await startRun(plan, folder, given);
+  await askAll({ ...plan, api, cacheHits }, tasks, folder);
+  return setup;
+}
+
+/** Claims the folder and starts the Worker. */
+export async function startRun(
+  plan: RunPlan,
+  folder: RunFolder,
+  given: Setup,
+): Promise<StartedRun> {
+  const { config, evidence, clarify } = plan;
+  const { preset, options = {} } = config;
+  const setup: Setup = { ...given, preset, options, evidence, clarify };
+  let routed: Record<string, string> = {};
   // A mistake is found before a model is loaded, where it can be.
   await folder.check(setup);
   const cache = plan.cacheFolder === undefined ? undefined : new ReplyCache(plan.cacheFolder);
@@ -41,18 +65,17 @@ export async function runTasks(
     setup.embedding = settings.TABIYA_EMBEDDING_MODEL;
     await folder.claim(setup);
     note(`The run is kept in ${folder.path}. Resume it with --out.`);
-    if (cache === undefined) {
-      return settings;
+    routed = settings;
+    if (cache !== undefined) {
+      const proxy = await startProxy(cache, (message) => note(`warning: ${message}`));
+      onExit(() => proxy.close());
+      routed = throughProxy(proxy, settings, embedded);
     }
-    const proxy = await startProxy(cache, (message) => note(`warning: ${message}`));
-    onExit(() => proxy.close());
-    return throughProxy(proxy, settings, embedded);
+    return routed;
   }
 
   const needsDefault = MODEL_ROLES.some((role) => config.models?.[role]?.url === undefined);
   const model = needsDefault ? { local: plan.localModel } : undefined;
   const api = (await temporaryWorkspace({ model, route })).tenant();
-  const cacheHits = (): number => cache?.hits ?? 0;
-  await askAll({ api, config, evidence, concurrency, cacheHits }, tasks, folder);
-  return setup;
+  return { api, setup, settings: routed, cacheHits: () => cache?.hits ?? 0 };
 }

@@ -1,6 +1,7 @@
 /**
- * Runs `tabiya eval` with published predictions in place of a model: the nth sample for a question is
- * its line in the nth file. That measures what Tabiya's own steps do with a strong model's SQL.
+ * Runs `tabiya eval` with published predictions in place of a model. Each sample that a question asks
+ * for is its line in the next file, whatever the prompt says, and the last file repeats. That measures
+ * what Tabiya's own steps do with a strong model's SQL.
  *
  *     npx tsx eval/benchmarks/replay.ts SPIDER FILE... -- EVAL_FLAGS...
  */
@@ -31,12 +32,18 @@ if (indexByText.size < questions.length) {
   throw new Error("Two questions have the same text, so a prompt would not tell them apart.");
 }
 
+const served = new Map<number, number>();
+
 const server = createServer(async (request, response) => {
   const { messages, n = 1 } = (await json(request)) as { messages: ChatMessage[]; n?: number };
-  const text = messages.at(-1)?.content.match(/^Question: (.*)$/m)?.[1] ?? "";
+  const prompt = messages.map(({ content }) => content).join("\n");
+  const text = prompt.match(/^Question: (.*)$/m)?.[1] ?? "";
   const index = indexByText.get(text) ?? -1;
-  const choices = runs.slice(0, n).map((lines) => ({
-    message: { role: "assistant", content: fenced(lines[index] ?? "") },
+  const first = served.get(index) ?? 0;
+  served.set(index, first + n);
+  const next = Array.from({ length: n }, (_, sample) => runs[first + sample] ?? runs.at(-1));
+  const choices = next.map((lines) => ({
+    message: { role: "assistant", content: fenced(lines?.[index] ?? "") },
     finish_reason: "stop",
   }));
   response.writeHead(index < 0 ? 400 : 200, { "content-type": "application/json" });

@@ -64,7 +64,10 @@ export async function openDataSet(path: string, questionsPath?: string): Promise
 }
 
 /** A sample is the start of one shuffle for each seed, so a larger sample extends a smaller one. */
-export function selectTasks(tasks: Task[], { limit, sample, seed }: Selection): Task[] {
+export function selectTasks<Item extends { index: number }>(
+  tasks: Item[],
+  { limit, sample, seed }: Selection,
+): Item[] {
   if (sample === undefined) {
     return tasks.slice(0, limit);
   }
@@ -95,7 +98,7 @@ function findQuestionFile(path: string, given: string | undefined): string {
   return found;
 }
 
-function findDatabase(path: string, name: string | undefined): string | undefined {
+export function findDatabase(path: string, name: string | undefined): string | undefined {
   if (isFile(path)) {
     return name === undefined || name === stem(path) ? path : undefined;
   }
