@@ -1,12 +1,111 @@
-// PLACEHOLDER
 import { z } from "zod";
-import { execute } from "../execute.ts";
-import { generate } from "../generator/generate.ts";
-import type { Step } from "../step.ts";
+import { TabiyaError } from "../../core/errors.ts";
+import { type Completion, MODEL_ROLES } from "../../core/model.ts";
+import { disclosed } from "../privacy.ts";
+import { promptTokens } from "../prompt-budget.ts";
+import { clipped } from "../prompt-text.ts";
+import { withoutReasoning } from "../read-reply.ts";
+import type { FailedCandidate, RunContext, RunState, Step } from "../step.ts";
+import { act, type Turn } from "./act.ts";
+import { budgetFor } from "./actions.ts";
+import { readAction } from "./read-action.ts";
+import { afterTurn, isSession, MAX_TURNS, openSession, type Session } from "./session.ts";
+import { fitTranscript } from "./transcript.ts";
 
-export const agentOptions = z.strictObject({}).partial();
+/** What the benchmark allows a task with two ambiguities, at its usual patience. */
+const DEFAULT_BUDGET = budgetFor(2, 3);
 
-/** The steps of the `agent` preset. */
-export function agent(_options: z.infer<typeof agentOptions> = {}): Step[] {
-  return [generate("plain"), execute];
+/** One result may take this much of a prompt, which leaves room for the turns around it. */
+const RESULT_SHARE = 0.5;
+
+/** Tokens are only estimated, so an endpoint may still refuse a prompt. It is then cut by these. */
+const SHRINKINGS = [0.6, 0.6];
+
+const MAX_MALFORMED_LENGTH = 200;
+
+const OUT_OF_TURNS: FailedCandidate = {
+  stage: "failed",
+  sql: null,
+  failure: {
+    code: "run_budget_spent",
+    message: "The agent used all its turns and submitted nothing.",
+  },
+};
+
+export const agentOptions = z
+  .strictObject({
+    budget: z.number().min(0).max(200).describe("What its actions may cost together."),
+    maxTurns: z.int().min(1).max(MAX_TURNS).describe("Model calls, malformed replies included."),
+    role: z.enum(MODEL_ROLES).describe("Whose model the step uses."),
+    temperature: z.number().min(0).max(2),
+    maxTokens: z.int().min(1).max(16_384).describe("The longest reply."),
+  })
+  .partial();
+
+type AgentOptions = z.infer<typeof agentOptions>;
+
+/** The steps of the `agent` preset. Each turn is one, so that it is streamed and survives a restart. */
+export function agent(options: AgentOptions = {}): Step[] {
+  const { budget = DEFAULT_BUDGET, maxTurns = MAX_TURNS } = options;
+  const step: Step = {
+    name: "agent",
+
+    async run(state, context) {
+      const terms = { budget, maxTurns, privateValues: context.database.privateValues === true };
+      const session = isSession(state.carry)
+        ? state.carry
+        : openSession(context.carried, context.question, terms);
+      return session.stage === "acting"
+        ? stateAfter(state, await takeTurn(session, context, options))
+        : null;
+    },
+  };
+  return Array.from({ length: MAX_TURNS }, () => step);
+}
+
+async function takeTurn(
+  session: Session,
+  context: RunContext,
+  { role = "generate", temperature = 0, maxTokens: longest = 1024 }: AgentOptions,
+): Promise<Turn> {
+  const { contextSize } = context.models.profile(role);
+  const maxTokens = Math.min(longest, Math.floor(contextSize / 4));
+  const room = contextSize - maxTokens;
+  const { question } = disclosed({ schema: context.database.schema, style: "plain" }, context);
+
+  async function replyWithin(tokens: number, shares: number[]): Promise<Completion> {
+    const messages = fitTranscript(session, tokens, { ...context, question });
+    try {
+      const { completions } = await context.models.chat({ role, temperature, maxTokens, messages });
+      return completions[0] ?? { text: "", cutOff: false };
+    } catch (error) {
+      const [share, ...rest] = shares;
+      if (!(error instanceof TabiyaError && error.code === "prompt_too_long") || !share) {
+        throw error;
+      }
+      return replyWithin(promptTokens(messages) * share, rest);
+    }
+  }
+
+  const completion = await replyWithin(room, SHRINKINGS);
+  const reading = readAction(completion);
+  if ("name" in reading) {
+    return act(reading, session, context, Math.floor(room * RESULT_SHARE));
+  }
+  context.report.note(`The reply was no action, and cost a turn. ${reading.problem}`);
+  const said = clipped(withoutReasoning(completion.text).trim(), MAX_MALFORMED_LENGTH) || "…";
+  const observed = `${reading.problem} Reply with "Action:" and the name of one.`;
+  return { session: afterTurn(session, { said, observed }) };
+}
+
+function stateAfter(state: RunState, { session, candidate, ending }: Turn): RunState {
+  const { total, spent, knowledge, stage } = session;
+  return {
+    ...state,
+    carry: session,
+    budget: { total, spent },
+    knowledge,
+    ending,
+    candidate: candidate ?? state.candidate ?? (stage === "over" ? OUT_OF_TURNS : undefined),
+  };
 }
