@@ -4,7 +4,7 @@ import { type Dispatcher, request } from "undici";
 import type { Answer, FinishedStep } from "../core/answer.ts";
 import { type ErrorCode, messageOf, TabiyaError } from "../core/errors.ts";
 
-type Method = "GET" | "POST" | "PUT" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 export interface Payload {
   headers: Record<string, string>;

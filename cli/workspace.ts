@@ -1,15 +1,13 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DatabaseSummary } from "../core/database.ts";
 import { TabiyaError } from "../core/errors.ts";
 import { Api, databasePath, jsonPayload } from "./api.ts";
-import { onExit } from "./cleanup.ts";
 import { usageError } from "./errors.ts";
 import { DataFolder, DEFAULT_DATA_FOLDER } from "./runtime/data-folder.ts";
 import { isLocked } from "./runtime/folder-lock.ts";
 import { type ServerOptions, startServer } from "./runtime/server.ts";
+import { temporaryFolder } from "./temporary-folder.ts";
 
 const POLL_MS = 250;
 
@@ -53,12 +51,7 @@ export function requireExisting(target: Target): Target {
 
 /** A server that leaves nothing behind. */
 export function temporaryWorkspace(options: Omit<ServerOptions, "port">): Promise<Workspace> {
-  const data = mkdtempSync(join(tmpdir(), "tabiya-"));
-  // Also run when a library ends the process on a signal, so it must be synchronous.
-  const remove = (): void => rmSync(data, { recursive: true, force: true, maxRetries: 3 });
-  onExit(remove);
-  process.once("exit", remove);
-  return openWorkspace({ data }, options);
+  return openWorkspace({ data: temporaryFolder() }, options);
 }
 
 export async function localWorkspace(folder: DataFolder, tenantId?: string): Promise<Workspace> {

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { TabiyaError } from "../../core/errors.ts";
-import { showAnswer, showStep } from "../output/reports.ts";
+import { showAnswer, showStep } from "../output/answer.ts";
 import { note, show } from "../output/terminal.ts";
 import { DataFolder } from "../runtime/data-folder.ts";
 import { startServer } from "../runtime/server.ts";
@@ -17,7 +17,11 @@ export function demoCommand(): Command {
     .action(async (flags: ServeFlags) => {
       const folder = new DataFolder(flags.data);
       const model = { local: flags.model };
-      const { url, miniflare } = await startServer(folder, { port: flags.port, model });
+      const { url, miniflare } = await startServer(folder, {
+        port: flags.port,
+        model,
+        serving: true,
+      });
 
       await loadShop(await miniflare.getD1Database("SAMPLE"));
       const workspace = await localWorkspace(folder);

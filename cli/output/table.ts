@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import type { Cell, ColumnType, Result } from "../../core/result.ts";
-import { printable } from "./terminal.ts";
+import { inline } from "./terminal.ts";
 
 const MAX_CELL_LENGTH = 80;
 
@@ -29,9 +29,7 @@ export function tableText({ columns, rows }: Pick<Result, "columns" | "rows">): 
 }
 
 function cellText(cell: Cell): string {
-  const text = printable(String(cell ?? "NULL"))
-    .replaceAll("\n", "\\n")
-    .replaceAll("\t", "\\t");
+  const text = inline(String(cell ?? "NULL"));
   const characters = [...text];
   return characters.length > MAX_CELL_LENGTH
     ? `${characters.slice(0, MAX_CELL_LENGTH - 1).join("")}…`
