@@ -53,7 +53,7 @@ function queryDoubts(sql: string, schema: Schema, mentions: Mention[]): Doubt[] 
     ...integerRatios(query, resolution, schema.dialect).map((ratio) =>
       doubt("division", `${shown(ratio)} divides whole numbers, so the fraction is lost.`),
     ),
-    ...ignoredValues(query, mentions, schema).map(({ text }) =>
+    ...ignoredValues(query, resolution, mentions, schema).map(({ text }) =>
       doubt("ignored-value", `The question mentions "${text}", which the query does not use.`),
     ),
   ];

@@ -1,25 +1,54 @@
 import type { Mention } from "../../core/briefing.ts";
 import { nameWords } from "../../core/name-words.ts";
-import type { Schema } from "../../core/schema.ts";
+import type { ValueMatch } from "../../core/retrieval.ts";
+import { qualifiedName, type Schema } from "../../core/schema.ts";
+import { fieldOf, selectsIn } from "../../sql/repair/equalities.ts";
+import type { Field, Resolution } from "../../sql/resolve.ts";
 import type { Query } from "../../sql/tree.ts";
 import { folded } from "../likeness.ts";
 import { literalsIn, respells } from "../reviser/values.ts";
 
 const MIN_LETTERS = 3;
 
+/** Among more values than this, such as song titles, any ordinary word may be found. */
+const MAX_CATEGORIES = 100;
+
+const ORDINARY_WORD = /^\p{Ll}+$/u;
+
 /** The question's words that spell out a stored value of which the query makes no use. */
-export function ignoredValues(query: Query, mentions: Mention[], schema: Schema): Mention[] {
+export function ignoredValues(
+  query: Query,
+  resolution: Resolution,
+  mentions: Mention[],
+  schema: Schema,
+): Mention[] {
   const literals = literalsIn(query);
+  const grouped = selectsIn(query)
+    .flatMap(({ groupBy }) => groupBy)
+    .flatMap((key) => fieldOf(key, resolution) ?? []);
+  const categories = [...resolution.relations.values()]
+    .flatMap(({ fields }) => fields)
+    .filter(({ column }) => (column?.profile?.distinct ?? 0) <= MAX_CATEGORIES);
+
+  const isValue = ({ text, matches }: Mention): boolean =>
+    matches[0]?.score === 1 &&
+    folded(text).length >= MIN_LETTERS &&
+    (!ORDINARY_WORD.test(text) || holdAny(categories, matches));
   const isUsed = ({ text, matches }: Mention): boolean =>
+    holdAny(grouped, matches) ||
     [text, ...matches.map(({ value }) => value)].some((spelling) =>
       literals.some((literal) => respells(literal, spelling)),
     );
   return mentions.filter(
-    (mention) =>
-      mention.matches[0]?.score === 1 &&
-      folded(mention.text).length >= MIN_LETTERS &&
-      !isUsed(mention) &&
-      !isSchemaWord(mention.text, schema),
+    (each) => isValue(each) && !isUsed(each) && !isSchemaWord(each.text, schema),
+  );
+}
+
+function holdAny(fields: Field[], matches: ValueMatch[]): boolean {
+  return fields.some(({ relation: { table }, column }) =>
+    matches.some(
+      (match) => table && match.table === qualifiedName(table) && match.column === column?.name,
+    ),
   );
 }
 

@@ -5,7 +5,11 @@ import { transform, walk } from "../walk.ts";
 import { fieldOf } from "./equalities.ts";
 import { type Origin, originOf } from "./origins.ts";
 
-const POSTGRES_TEXT = /^(?:text|character varying|character|varchar|citext)(?:\(\d+\))?$/;
+const POSTGRES_TEXT = /^(?:text|character varying|character)(?:\(\d+\))?$/;
+
+/** A domain or an extension's type, whose name does not say what it holds. */
+const POSTGRES_CUSTOM = /\..*[^\]]$/;
+
 const SQLITE_NOT_TEXT = /int|real|floa|doub|num|dec|bool|date|time|blob/i;
 
 /** A text that a query tests a stored column of text for, and each place where it does. */
@@ -64,7 +68,7 @@ function holdsText({ type, labels, profile }: Column, dialect: Dialect): boolean
   if (profile?.dateFormat !== undefined) {
     return false;
   }
-  if (dialect === "postgres") {
+  if (dialect === "postgres" && (labels || !POSTGRES_CUSTOM.test(type))) {
     return labels !== undefined || POSTGRES_TEXT.test(type);
   }
   return profile?.frequent.length

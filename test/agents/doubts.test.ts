@@ -74,6 +74,14 @@ test("doubts a query that ignores a value of the question, in the asker's own sp
   expect(await doubtsOf("SELECT name FROM customers WHERE city LIKE '%Paulo'", asked)).toEqual([]);
 });
 
+test("takes an ordinary word for a value only in a table that is read, and not grouped by it", async () => {
+  const match = { table: "orders", column: "status", value: "shipped", score: 1 };
+  const asked = { mentions: [{ text: "shipped", matches: [match] }] };
+  expect(await doubtsOf("SELECT count(*) FROM orders", asked)).toHaveLength(1);
+  expect(await doubtsOf("SELECT count(*) FROM orders GROUP BY status", asked)).toEqual([]);
+  expect(await doubtsOf("SELECT count(*) FROM lines", asked)).toEqual([]);
+});
+
 test("has no doubt of a write, which returns no rows", () => {
   const ran = { sql: "DELETE FROM orders", summary: { rowCount: 0, sample: [] } };
   expect(findDoubts(ran, { question: { text: "?", history: [] }, database: shop })).toEqual([]);
