@@ -45,6 +45,7 @@ export interface ChatReply {
 
 /** What a step needs to know about a role's model to write its prompt. */
 export interface ModelProfile {
+  model?: string;
   /** Tokens that the prompt and the reply may take together. */
   contextSize: number;
   /** Replaces the role's built-in prompt, for a model that was trained on one particular wording. */

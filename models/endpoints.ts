@@ -66,8 +66,8 @@ export function createModels(settings: ModelSettings, options: ModelOptions = {}
 
   return {
     profile(role) {
-      const { contextSize, template } = settings[role];
-      return { contextSize, template };
+      const { model, contextSize, template } = settings[role];
+      return { model, contextSize, template };
     },
 
     chat: (request, signal) =>

@@ -2,10 +2,10 @@ import type { Pending } from "../../agents/dialogue/turns.ts";
 import { INITIAL_STATE, type RunState } from "../../agents/step.ts";
 import type { Conclusion, FinishedStep, Trace } from "../../core/answer.ts";
 import type { Failure } from "../../core/errors.ts";
-import { addUsage, type ChatReply, NO_USAGE } from "../../core/model.ts";
+import { type ChatReply, NO_USAGE } from "../../core/model.ts";
 import type { ScopedTurn } from "../database/inquiries.ts";
 import { LargeValues } from "../storage/large-values.ts";
-import type { Run, RunRequest, RunScope } from "./run.ts";
+import { charge, type Run, type RunRequest, type RunScope } from "./run.ts";
 
 /** How many turns are kept for follow-ups to draw on. */
 const HISTORY_LENGTH = 8;
@@ -148,11 +148,7 @@ export class RunStore {
   recordReply(run: Run, key: string, reply: ChatReply): void {
     this.#replies.put(`${run.id}:${key}`, reply);
     run.replies.push(key);
-    run.usage = addUsage(run.usage, reply.usage);
-    const { model = "" } = reply;
-    const spent = new Map(Object.entries(run.usageByModel ?? {}));
-    spent.set(model, addUsage(spent.get(model) ?? NO_USAGE, reply.usage));
-    run.usageByModel = Object.fromEntries(spent);
+    charge(run, reply.usage, reply.model);
     run.warnings = [...new Set([...run.warnings, ...reply.warnings])];
     this.#save(run);
   }

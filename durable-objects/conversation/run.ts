@@ -1,7 +1,7 @@
 import type { PresetName, PresetOptions } from "../../agents/presets.ts";
 import type { Answer, FinishedStep } from "../../core/answer.ts";
 import type { Failure } from "../../core/errors.ts";
-import type { Usage } from "../../core/model.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../core/model.ts";
 import type { Question } from "../../core/question.ts";
 import type { Caller } from "../../core/view.ts";
 import type { CacheSlot } from "../database/inquiries.ts";
@@ -66,4 +66,11 @@ export interface Run {
 
 export function clarificationBudget({ clarify = true }: RunRequest): number {
   return clarify === true ? DEFAULT_CLARIFICATIONS : Number(clarify);
+}
+
+export function charge(run: Run, usage: Usage, model = ""): void {
+  const byModel = new Map(Object.entries(run.usageByModel ?? {}));
+  byModel.set(model, addUsage(byModel.get(model) ?? NO_USAGE, usage));
+  run.usageByModel = Object.fromEntries(byModel);
+  run.usage = addUsage(run.usage, usage);
 }

@@ -2,11 +2,10 @@ import { conclude, failedWith } from "../../agents/conclude.ts";
 import { buildPreset } from "../../agents/presets.ts";
 import type { RunContext, RunState, Step } from "../../agents/step.ts";
 import type { Conclusion } from "../../core/answer.ts";
-import { TabiyaError } from "../../core/errors.ts";
-import type { ChatReply, ChatRequest, Models } from "../../core/model.ts";
-import { digestOf } from "../digest.ts";
+import { messageOf, TabiyaError } from "../../core/errors.ts";
 import { CallBudget } from "./call-budget.ts";
 import type { Deadline } from "./deadline.ts";
+import { RecordedModels } from "./recorded-models.ts";
 import type { Run } from "./run.ts";
 import type { RunStore } from "./run-store.ts";
 import { StepRecord } from "./step-record.ts";
@@ -50,6 +49,10 @@ export class Runner {
       }
       onStep();
     }
+    const { aborted, reason } = this.#deadline.signal;
+    if (aborted) {
+      this.#cutShort(messageOf(reason));
+    }
     this.#store.carry(run, state.carry);
     return conclude(state, this.#setting.briefing);
   }
@@ -63,7 +66,8 @@ export class Runner {
     const report = new StepRecord(step.name);
     const ended = new AbortController();
     const signal = AbortSignal.any([this.#deadline.signal, ended.signal]);
-    const models = this.#replayingModels(report, signal);
+    const recording = { store: this.#store, run: this.#run, budget: this.#budget, signal };
+    const models = new RecordedModels(this.#setting.models, { ...recording, record: report });
     try {
       const context = { ...this.#setting, models, report, allowance: this.#budget };
       const next = await this.#deadline.race(step.run(state, context));
@@ -86,57 +90,16 @@ export class Runner {
     if (code !== "prompt_too_long" && code !== "run_budget_spent") {
       throw new TabiyaError(code, message);
     }
-    this.#run.cutShort = true;
     if (state.candidate?.stage !== "ran") {
+      this.#run.cutShort = true;
       return failedWith({ code, message }, state.candidate?.sql ?? null);
     }
-    this.#run.warnings.push(`${message} This is the best answer so far.`);
+    this.#cutShort(message);
     return conclude(state, this.#setting.briefing);
   }
 
-  /** Stores each reply as it arrives, and hands it back instead of calling again after a crash. */
-  #replayingModels(record: StepRecord, signal: AbortSignal): Models {
-    const { models } = this.#setting;
-    const keyOf = callKeys();
-    return {
-      profile: (role) => models.profile(role),
-      chat: async (request, unwanted) => {
-        const key = keyOf(request);
-        const either = unwanted ? AbortSignal.any([signal, unwanted]) : signal;
-        try {
-          const reply =
-            this.#store.reply(this.#run, key) ?? (await this.#call(request, key, either));
-          record.addCall(request, reply);
-          return reply;
-        } catch (error) {
-          record.addFailedCall(error);
-          throw error;
-        }
-      },
-    };
+  #cutShort(why: string): void {
+    this.#run.cutShort = true;
+    this.#run.warnings.push(`${why} This is the best answer so far.`);
   }
-
-  #call(request: ChatRequest, key: string, signal: AbortSignal): Promise<ChatReply> {
-    signal.throwIfAborted();
-    return this.#budget.spend(request, async () => {
-      const reply = await this.#setting.models.chat(request, signal);
-      signal.throwIfAborted();
-      this.#store.recordReply(this.#run, key, reply);
-      return reply;
-    });
-  }
-}
-
-/**
- * Names calls by their content, as parallel ones have no fixed order. Repeats are counted. The first
- * message is left out: it holds the schema, which may have gained profiles by the time a run resumes.
- */
-function callKeys(): (request: ChatRequest) => string {
-  const repeats = new Map<string, number>();
-  return (request) => {
-    const digest = digestOf({ ...request, messages: request.messages.slice(1) }).slice(0, 24);
-    const repeat = repeats.get(digest) ?? 0;
-    repeats.set(digest, repeat + 1);
-    return `${digest}-${repeat}`;
-  };
 }

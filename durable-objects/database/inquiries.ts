@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { answerMessage } from "../../agents/conclude.ts";
 import { turnsInPlay } from "../../agents/dialogue/turns.ts";
 import { dependsOnDate, today } from "../../agents/recall/dates.ts";
 import { survey } from "../../agents/survey/survey.ts";
@@ -216,8 +217,7 @@ async function withRows(
   }
   try {
     const { result } = await view.read({ sql: memo.sql, author: "caller", maxRows });
-    const message = result.rows.length === 0 ? (memo.message ?? "No rows match.") : null;
-    return { ...memo, ...result, message };
+    return { ...memo, ...result, message: answerMessage(result, memo.unmatched) };
   } catch (error) {
     if (isSqlFault(error)) {
       return undefined;

@@ -67,7 +67,11 @@ describe("cancelling", () => {
     await called(1);
 
     const { body } = await tenant.post(`/v1/answers/${id}/cancel`);
-    expect(body).toMatchObject({ status: "failed", code: "run_cancelled" });
+    expect(body).toMatchObject({
+      status: "failed",
+      code: "run_cancelled",
+      usage: { modelCalls: 1 },
+    });
     await model.requests[0].dropped;
     expect((await ask("And now?", { conversation })).rows).toEqual([[2]]);
     expect((await tenant.get(`/v1/answers/${id}`)).body).toEqual(body);
