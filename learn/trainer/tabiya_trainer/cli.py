@@ -52,12 +52,12 @@ def _check_folders(options: argparse.Namespace) -> None:
 def _train(options: argparse.Namespace) -> None:
     settings = Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)})
     stage = (
-        partial(train_supervised, chats=read_chats(options.data))
+        partial(train_supervised, chats=read_chats(options.data), share=options.share)
         if options.command == "supervised"
         else partial(train_dpo, pairs=read_pairs(options.data), beta=options.beta)
     )
     torch.manual_seed(settings.seed)
-    policy = Policy(options.model, options.rank, options.adapter)
+    policy = Policy(options.model, options.rank, options.adapter, options.bfloat16)
     losses = stage(policy, settings=settings)
 
     policy.save_adapter(options.out / "adapter")
@@ -80,7 +80,9 @@ def _parser() -> argparse.ArgumentParser:
         added.add_argument("--out", type=Path, required=True, help="a new or empty folder")
         return added
 
-    _add_training(command("supervised", "Learn each chat's last reply."), 2e-5, epochs=3)
+    supervised = command("supervised", "Learn each chat's last reply.")
+    _add_training(supervised, 2e-5, epochs=3)
+    _add_number(supervised, "--share", 1, "chats whose common beginning is read once")
     dpo = command("dpo", "Learn to prefer each pair's chosen reply, by its margin.")
     _add_training(dpo, 2e-6, epochs=1)
     _add_number(dpo, "--beta", 0.2, "how closely to keep to the starting model")
@@ -97,6 +99,7 @@ def _add_training(parser: argparse.ArgumentParser, learning_rate: float, epochs:
     _add_number(parser, "--max-length", 4096, "longer records are left out")
     _add_number(parser, "--pass-tokens", 4096, "tokens in memory at once")
     parser.add_argument("--max-minutes", type=_positive(float), help="fit the schedule to a time")
+    parser.add_argument("--bfloat16", action="store_true", help="on a CPU too")
     parser.add_argument("--seed", type=int, default=0)
 
 

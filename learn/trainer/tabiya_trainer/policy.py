@@ -10,13 +10,16 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerBase
 
 from .encoding import Example
+from .prefix_tree import PrefixTree
 
 
 class Policy:
-    def __init__(self, model: str, rank: int, adapter: Path | None = None) -> None:
+    def __init__(
+        self, model: str, rank: int, adapter: Path | None = None, bfloat16: bool = False
+    ) -> None:
         """Starts a new adapter of this rank, or goes on with the one in `adapter`."""
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.halved = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        self.halved = bfloat16 or (self.device.type == "cuda" and torch.cuda.is_bf16_supported())
         # cuDNN's attention makes a plan for each new length, and nearly every batch has one.
         torch.backends.cuda.enable_cudnn_sdp(False)
         self.tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(model)
@@ -53,15 +56,35 @@ class Policy:
             for row, example in enumerate(examples)
             for position in range(len(example) - example.reply_length, len(example))
         ]
-        tokens = tokens.to(self.device)
-        rows, positions = torch.tensor(places, device=self.device).unbind(dim=1)
+        rows, positions = torch.tensor(places).unbind(dim=1)
+        each = self._score({"input_ids": tokens}, rows, positions - 1, tokens[rows, positions])
+        return each.new_zeros(len(examples)).index_add(0, rows.to(self.device), each)
 
+    def total_log_probability(self, tree: PrefixTree) -> torch.Tensor:
+        """The sum of its examples' `log_probabilities`."""
+        before = [
+            path[-example.reply_length - 1 : -1]
+            for example, path in zip(tree.examples, tree.paths(), strict=True)
+        ]
+        replies = torch.cat([example.tokens[-example.reply_length :] for example in tree.examples])
+        return self._score(
+            tree.inputs(), torch.zeros_like(replies), torch.cat(before), replies
+        ).sum()
+
+    def _score(
+        self,
+        inputs: dict[str, torch.Tensor],
+        rows: torch.Tensor,
+        columns: torch.Tensor,
+        following: torch.Tensor,
+    ) -> torch.Tensor:
+        """The log probability of each of `following`, after the token at its row and column."""
+        placed = {name: tensor.to(self.device) for name, tensor in inputs.items()}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.halved):
-            states = self._decoder(input_ids=tokens, use_cache=False).last_hidden_state
+            states = self._decoder(**placed, use_cache=False).last_hidden_state
             # A prompt is mostly schema, and its logits would take more memory than the model.
-            logits = self._head(states[rows, positions - 1])
-        surprise = cross_entropy(logits.float(), tokens[rows, positions], reduction="none")
-        return -surprise.new_zeros(len(examples)).index_add(0, rows, surprise)
+            logits = self._head(states[rows, columns])
+        return -cross_entropy(logits.float(), following.to(self.device), reduction="none")
 
     def save_adapter(self, folder: Path) -> None:
         self._adapted.save_pretrained(str(folder), save_embedding_layers=False)

@@ -70,10 +70,12 @@ def test_dpo_starts_from_the_supervised_adapter_and_widens_each_lead(model, json
     torch.testing.assert_close(after, adapted, atol=1e-3, rtol=0)
 
 
-def test_memory_limits_do_not_change_the_result(model, jsonl, tmp_path):
-    data, flags = jsonl(*CHATS), "--learning-rate 0.01"
+@pytest.mark.parametrize("saving", ["--pass-tokens 1", "--share 2", "--share 8"])
+def test_saving_memory_or_time_does_not_change_the_result(model, jsonl, tmp_path, saving):
+    other_reply = [CHATS[0]["messages"][0], {"role": "assistant", "content": "SELECT 9"}]
+    data, flags = jsonl(*CHATS, CHATS[0], {"messages": other_reply}), "--learning-rate 0.01"
     whole = train("supervised", data, model, tmp_path / "a", flags)
-    split = train("supervised", data, model, tmp_path / "b", f"{flags} --pass-tokens 1")
+    split = train("supervised", data, model, tmp_path / "b", f"{flags} {saving}")
 
     assert split == pytest.approx(whole, rel=1e-3)
 
