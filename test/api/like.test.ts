@@ -1,0 +1,60 @@
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { newShop, ORDERS, OWN_ORDERS } from "../support/customers.ts";
+import { sqliteBytes } from "../support/files.ts";
+import { startService } from "../support/service.ts";
+
+const ITEMS = "SELECT item FROM orders";
+const OTHER_ORDERS = `CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER, item TEXT);
+  INSERT INTO orders VALUES (1, 7, 'lamp'), (2, 8, 'rug')`;
+
+let service;
+let shop;
+beforeAll(async () => {
+  service = await startService({ d1: { LIVE: "live" } });
+  shop = await newShop(service.url);
+  await shop.patch("/v1/databases/shop", { privateValues: true });
+  await shop.upload("follower", "shop.sqlite", ORDERS, { like: "shop" });
+  await (await service.miniflare.getD1Database("LIVE")).exec(OTHER_ORDERS);
+});
+afterAll(() => service.stop());
+
+const upload = (db, like) => shop.upload(db, "shop.sqlite", sqliteBytes(OTHER_ORDERS), { like });
+const connect = (db, like) =>
+  service.admin.put(`/v1/tenants/${shop.id}/databases/${db}/source?like=${like}`, {
+    kind: "d1",
+    binding: "LIVE",
+  });
+
+it.each([
+  ["uploaded", upload],
+  ["connected", connect],
+])("adds a customer whose database is %s in one call", async (database, add) => {
+  expect((await add(database, "shop")).body).toMatchObject({ like: "shop", privateValues: true });
+  const user = await shop.user({ database });
+  expect((await user.query(database, ITEMS)).body.rows).toEqual([["lamp"]]);
+});
+
+it.each([
+  ["missing", 404],
+  ["new", 400],
+  ["follower", 409],
+  ["a.b", 400],
+])("creates nothing like %s", async (like, status) => {
+  expect((await upload("new", like)).status).toBe(status);
+  expect((await connect("new", like)).status).toBe(status);
+  expect((await shop.get("/v1/databases")).text).not.toContain('"new"');
+});
+
+it("keeps the data of a database that cannot follow", async () => {
+  await shop.upload("own", "shop.sqlite", ORDERS);
+  await shop.put("/v1/databases/own/policy", OWN_ORDERS);
+  expect((await upload("own", "shop")).status).toBe(409);
+  expect((await shop.query("own", ITEMS)).body.rows).toEqual([["kettle"], ["teapot"]]);
+});
+
+it("replaces a follower's data, and keeps its own settings", async () => {
+  await shop.patch("/v1/databases/follower", { timezone: "Asia/Tokyo" });
+  const { body } = await upload("follower", "shop");
+  expect(body).toMatchObject({ like: "shop", timezone: "Asia/Tokyo" });
+  expect((await shop.query("follower", ITEMS)).body.rows).toEqual([["lamp"], ["rug"]]);
+});
