@@ -21,7 +21,7 @@ import { Inbox } from "./examples/inbox.ts";
 import { type ExportFormat, exportText } from "./export.ts";
 import { GuardedReads, type QueryRequest } from "./guarded-reads.ts";
 import type { DatabaseHost } from "./host.ts";
-import { type Claim, claimRun } from "./idempotency.ts";
+import { type Claim, claimRun, dropClaims } from "./idempotency.ts";
 import { Inquiries } from "./inquiries.ts";
 import type { JobHost } from "./job.ts";
 import { Knowledge } from "./knowledge/knowledge.ts";
@@ -313,7 +313,10 @@ export class Database extends DurableObject<Env> {
 
   /** The conversation itself has said that it is the caller's. */
   deleteConversation(caller: Caller, id: string): Promise<Outcome<void>> {
-    return this.#for(caller, () => this.#dependents.destroyConversation(id));
+    return this.#for(caller, () => {
+      dropClaims(this.ctx.storage.sql, id);
+      return this.#dependents.destroyConversation(id);
+    });
   }
 
   /** Stops answering at once, then removes everything. The alarm finishes what a crash leaves. */

@@ -16,11 +16,7 @@ export function claimRun(sql: SqlStorage, { user }: Caller, claim: Claim): RunAd
   const { fingerprint, address } = claim;
   // Each end user has keys of their own. A header cannot hold a line break.
   const key = user === undefined ? claim.key : `${claim.key}\n${user.subject}`;
-  sql.exec(`
-    CREATE TABLE IF NOT EXISTS claims (
-      key TEXT PRIMARY KEY, fingerprint TEXT, conversation TEXT, run TEXT, made_at INTEGER
-    );
-    CREATE INDEX IF NOT EXISTS claims_by_age ON claims (made_at)`);
+  createTable(sql);
   sql.exec("DELETE FROM claims WHERE made_at < ?", Date.now() - KEPT_FOR_MS);
   sql.exec(
     "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?)",
@@ -44,4 +40,18 @@ export function claimRun(sql: SqlStorage, { user }: Caller, claim: Claim): RunAd
     );
   }
   return { conversation: winner.conversation, run: winner.run };
+}
+
+/** A key must not lead back to a deleted conversation, where its run would begin again under the same id. */
+export function dropClaims(sql: SqlStorage, conversation: string): void {
+  createTable(sql);
+  sql.exec("DELETE FROM claims WHERE conversation = ?", conversation);
+}
+
+function createTable(sql: SqlStorage): void {
+  sql.exec(`
+    CREATE TABLE IF NOT EXISTS claims (
+      key TEXT PRIMARY KEY, fingerprint TEXT, conversation TEXT, run TEXT, made_at INTEGER
+    );
+    CREATE INDEX IF NOT EXISTS claims_by_age ON claims (made_at)`);
 }

@@ -190,7 +190,9 @@ export class Inquiries extends RpcTarget {
       this.#parts.knowledge.find(view, question),
       this.#parts.examples.recollect(view, question).examples({ itself: inquiry.verified }),
     ]);
-    return { ...(await survey(question, knowledge, view)), examples, knowledge, today: now };
+    // The survey goes by spelling, so it need not wait for an embedding model.
+    const found = await survey(question, knowledge, { ...view, findValues: view.searchValues });
+    return { ...found, examples, knowledge, today: now };
   }
 }
 

@@ -145,6 +145,16 @@ describe("conversations", () => {
   });
 });
 
+it("frees an Idempotency-Key whose conversation was deleted", async () => {
+  model.say(sqlBlock(COUNT));
+  const send = () => tenant.ask("shop", "How many?", PLAIN, { "idempotency-key": "k" });
+  const { body: first } = await send();
+  await tenant.delete(`/v1/conversations/${first.conversation}`);
+  const { body: second } = await send();
+  expect(second.rows).toEqual([[2]]);
+  expect(second.conversation).not.toBe(first.conversation);
+});
+
 describe("settings", () => {
   it.each([{ timezone: "Mars/Base" }, { writes: "on" }, { wrties: "off" }, { like: "shop" }])(
     "refuse %j",

@@ -35,7 +35,7 @@ export async function knownValue(
   if (await holds(view, { ...filter, constant: written })) {
     return written;
   }
-  const [matches = []] = await view.findValues([text], LOOKUP_LIMIT);
+  const [matches = []] = await view.searchValues([text], LOOKUP_LIMIT);
   const [only, ...others] = matches.filter(
     ({ table, column, value }) =>
       table === qualifiedName(filter.table) &&
