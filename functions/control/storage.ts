@@ -2,7 +2,6 @@ import { and, count, eq, isNull, sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
 import { TabiyaError } from "../../core/errors.ts";
 import { type Env, objectById } from "../../durable-objects/env.ts";
-import type { HostedFile } from "../../durable-objects/hosted-file.ts";
 import { databases } from "../../migrations/schema.ts";
 import { limitsOf } from "./limits.ts";
 
@@ -72,16 +71,10 @@ async function measureUnmeasured(env: Env, tenant: string): Promise<void> {
   const rows = await control.select().from(databases).where(unmeasured).limit(MEASURED_AT_ONCE);
   for (const { name, objectId } of rows) {
     const file = await objectById(env.DATABASES, objectId).hostedFile({ tenant });
-    const bytes = file.ok ? await sizeOf(objectById(env.HOSTED_FILES, file.value)) : 0;
+    const bytes = file.ok ? await objectById(env.HOSTED_FILES, file.value).size() : 0;
     await control
       .update(databases)
       .set({ bytes })
       .where(and(unmeasured, eq(databases.name, name)));
   }
-}
-
-export async function sizeOf(file: DurableObjectStub<HostedFile>): Promise<number> {
-  const { size, stream } = await file.download();
-  await stream.cancel();
-  return size;
 }

@@ -6,7 +6,7 @@ import { objectById } from "../../durable-objects/env.ts";
 import { importOptions } from "../../preprocess/uploads/options.ts";
 import { callerOf } from "../auth.ts";
 import { attachSource, findLeader } from "../control/attach.ts";
-import { makeRoom, sizeOf } from "../control/storage.ts";
+import { makeRoom } from "../control/storage.ts";
 import { downloadResponse } from "../download.ts";
 import { pathDatabase } from "../path-database.ts";
 import { type AppContext, router } from "../router.ts";
@@ -66,7 +66,7 @@ fileRoutes.openapi(
         ? receiveParts({ stream: body, contentType, maxBytes }, options, receive)
         : receive({ name: filename ?? name, body, options }));
       schema = unwrap(await draft.seal());
-      await makeRoom(c.env, tenant, name, await sizeOf(draft));
+      await makeRoom(c.env, tenant, name, await draft.size());
     } catch (error) {
       await c.env.HOSTED_FILES.get(id).destroy();
       throw error;

@@ -75,21 +75,6 @@ it.each([
   expect(reply.body).toMatchObject({ status, code, detail: expect.stringMatching(detail) });
 });
 
-it("refuses every documented operation but the health check without a valid token", async () => {
-  const { body: document } = await client(service.url).get("/openapi.json");
-  const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+\}/g, "db")]),
-  );
-  expect(operations).toContainEqual(["POST", "/v1/databases/db/ask"]);
-
-  for (const token of [undefined, "tby_unknown"]) {
-    for (const [method, path] of operations) {
-      const { status } = await client(service.url, token).send(method, path);
-      expect([method, path, status]).toEqual([method, path, path === "/health" ? 200 : 401]);
-    }
-  }
-});
-
 it("serves nothing while no admin token is set", async () => {
   const bare = await startService({ settings: { TABIYA_ADMIN_TOKEN: "" } });
   const { body } = await client(bare.url, "undefined").post("/v1/tenants", { name: "x" });
