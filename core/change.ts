@@ -30,3 +30,22 @@ export const APPROVAL_LIFETIME_MS = 15 * 60 * 1000;
 
 /** The table in which a live database records each change that was applied. No schema lists it. */
 export const LEDGER_TABLE = "_tabiya_changes";
+
+/** A change that took effect, as the log lists it. */
+export interface ChangeEntry extends Pick<ChangePreview, "kind" | "table" | "affectedRows"> {
+  answer: string;
+  question: string;
+  sql: string;
+  indirectRows: number;
+  state: "applied" | "undone";
+  /** An end user's subject, or null for the tenant. */
+  askedBy: string | null;
+  approvedBy: string | null;
+  approvedAt: string;
+  undoneAt: string | null;
+}
+
+export interface ChangePage {
+  changes: ChangeEntry[];
+  next: string | null;
+}

@@ -56,12 +56,16 @@ export interface CheckedRowChange extends CheckedChange {
   rows?: CheckedQuery;
   /** It has no RETURNING clause. */
   statement: AroundRows;
+  /** The columns that tell its rows apart, on SQLite. */
+  key: string[];
   /** The columns that samples show. */
   columns: string[];
   /** Reads `columns` of the stored rows that it would change, in the order of their key. */
   before?: AroundRows;
   /** Reads what `rows` gives, less any random values. Absent when the database has no say in that. */
   values?: { query: AroundRows; width: number };
+  /** A read that is never run, and that costs for each row what ON CONFLICT DO UPDATE does. */
+  onConflict?: string;
   /** For RETURNING on PostgreSQL: sorts the changed rows as `before` does. */
   order: string[];
   /** For RETURNING: true while a written row is within its author's rights. */

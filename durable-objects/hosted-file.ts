@@ -3,7 +3,7 @@ import { type Failure, TabiyaError } from "../core/errors.ts";
 import { type Outcome, settle } from "../core/outcome.ts";
 import type { Result, ResultLimits } from "../core/result.ts";
 import type { Schema } from "../core/schema.ts";
-import type { CheckedQuery } from "../core/source.ts";
+import type { CheckedQuery, CheckedWrite, Effect, Fingerprint } from "../core/source.ts";
 import type { ImportOptions } from "../preprocess/uploads/options.ts";
 import { describe } from "../sources/hosted/describe.ts";
 import { EnginePool } from "../sources/hosted/engine/engine-pool.ts";
@@ -12,6 +12,7 @@ import type { ImportHost } from "../sources/hosted/import/import-session.ts";
 import type { PagedFile } from "../sources/hosted/paged-file.ts";
 import { Reader } from "../sources/hosted/reader.ts";
 import { readResult, spoolResult } from "../sources/hosted/results.ts";
+import { HostedChanges } from "./hosted-changes.ts";
 import { importFile } from "./hosted-import.ts";
 import { gone, PageTable, type StoredFile } from "./hosted-pages.ts";
 import { receive, streamFile } from "./hosted-streams.ts";
@@ -37,6 +38,15 @@ export class HostedFile extends DurableObject<unknown> {
   #manifest = this.ctx.storage.kv.get<Manifest>("manifest");
   #pages: PageTable | undefined;
   #reader: Reader | undefined;
+  readonly #changes = new HostedChanges(this.ctx.storage, {
+    host: () => this.#host(),
+    open: () => this.#openDatabase(),
+    changed: (size) => {
+      this.#reader?.close();
+      this.#reader = undefined;
+      this.#record({ state: "kept", database: { ...this.#sealed(), size } });
+    },
+  });
 
   /** Call it for one file at a time. If a file fails, the whole draft has failed. */
   addFile(
@@ -105,8 +115,28 @@ export class HostedFile extends DurableObject<unknown> {
 
   /** The database as a SQLite file. Throws unless the object is sealed. */
   download(): { size: number; stream: ReadableStream<Uint8Array> } {
-    const file = this.#openDatabase();
-    return { size: file.size, stream: streamFile(file) };
+    return this.#changes.download();
+  }
+
+  /** In bytes. Throws unless the object is sealed. */
+  size(): number {
+    return this.#sealed().size;
+  }
+
+  preview(write: CheckedWrite): Promise<Outcome<Effect>> {
+    return settle(() => this.#changes.preview(write));
+  }
+
+  apply(write: CheckedWrite, id: string, expected: Fingerprint): Promise<Outcome<void>> {
+    return settle(() => this.#changes.apply(write, id, expected));
+  }
+
+  isApplied(id: string): Promise<Outcome<boolean>> {
+    return settle(() => this.#changes.isApplied(id));
+  }
+
+  undo(id: string): Promise<Outcome<void>> {
+    return settle(() => this.#changes.undo(id));
   }
 
   async destroy(): Promise<void> {

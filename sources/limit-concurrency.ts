@@ -1,5 +1,5 @@
 import { TabiyaError } from "../core/errors.ts";
-import type { Source } from "../core/source.ts";
+import type { WritableSource } from "../core/source.ts";
 
 const MAX_WAIT_MS = 10_000;
 
@@ -50,7 +50,8 @@ class Slots {
 }
 
 /** Makes every use of a source wait for a slot, though not for long. */
-export function limitConcurrency(source: Source, maxConcurrency: number): Source {
+export function limitConcurrency(source: WritableSource, maxConcurrency: number): WritableSource {
+  const { writer } = source;
   const slots = new Slots(maxConcurrency);
 
   async function inSlot<T>(work: () => Promise<T>): Promise<T> {
@@ -65,6 +66,14 @@ export function limitConcurrency(source: Source, maxConcurrency: number): Source
   return {
     describe: () => inSlot(() => source.describe()),
     read: (query, limits) => inSlot(() => source.read(query, limits)),
+
+    writer: {
+      enable: () => inSlot(() => writer.enable()),
+      preview: (write) => inSlot(() => writer.preview(write)),
+      apply: (write, id, expected) => inSlot(() => writer.apply(write, id, expected)),
+      isApplied: (id) => inSlot(() => writer.isApplied(id)),
+      undo: (id) => inSlot(() => writer.undo(id)),
+    },
 
     async *readAll(query) {
       await slots.take();

@@ -1,3 +1,4 @@
+import { LEDGER_TABLE } from "../core/change.ts";
 import { messageOf, TabiyaError } from "../core/errors.ts";
 import type { ForeignKey, Table } from "../core/schema.ts";
 import { foldCase } from "../sql/names.ts";
@@ -8,7 +9,7 @@ export type RunSql = (sql: string) => Promise<unknown[][]>;
 const TABLES = `
   SELECT t.name, t.type, t.wr, t.ncol, m.rowid
   FROM pragma_table_list AS t CROSS JOIN sqlite_master AS m ON m.name = t.name AND m.type <> 'trigger'
-  WHERE t.schema = 'main' AND t.type <> 'shadow' AND lower(t.name) <> 'd1_migrations'
+  WHERE t.schema = 'main' AND t.type <> 'shadow' AND lower(t.name) NOT IN ('d1_migrations', '${LEDGER_TABLE}')
     AND t.name NOT LIKE 'sqlite!_%' ESCAPE '!' AND t.name NOT LIKE '!_cf!_%' ESCAPE '!'
   ORDER BY m.rowid`;
 

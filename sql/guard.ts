@@ -32,6 +32,11 @@ export function guard(text: string, schema: Schema, options: GuardOptions = {}):
 
 /** The guard, for a tree that `parseQuery` made and that may have been rewritten since. */
 export function checkQuery(tree: Query, schema: Schema): CheckedQuery {
+  return checkTree(tree, schema).query;
+}
+
+/** As `checkQuery`, with the tree that was printed. */
+export function checkTree(tree: Query, schema: Schema): { query: CheckedQuery; pinned: Query } {
   const resolution = resolve(tree, schema);
   checkVocabulary(tree, schema);
   checkColumns(resolution, schema);
@@ -43,7 +48,7 @@ export function checkQuery(tree: Query, schema: Schema): CheckedQuery {
   const pinned = pinNames(tree, resolution, schema);
   const columns = (resolution.outputs.get(tree) ?? []).map((output) => output.name);
   const sql = printQuery(pinned, schema.dialect);
-  return { sql, columns, tables: tablesIn(resolution) } as CheckedQuery;
+  return { query: { sql, columns, tables: tablesIn(resolution) } as CheckedQuery, pinned };
 }
 
 function tablesIn({ relations }: Resolution): CheckedTable[] {

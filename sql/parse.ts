@@ -7,6 +7,14 @@ import type { Query } from "./tree.ts";
 
 /** Parses exactly one read. Anything else, and any syntax that the tree cannot hold, is refused. */
 export function parseQuery(text: string, dialect: Dialect): Query {
+  checkText(text);
+  const query = dialect === "sqlite" ? parseSqlite(text) : parsePostgres(text);
+  checkDepth(query, MAX_DEPTH);
+  return query;
+}
+
+/** Refuses text that no parser should be given. */
+export function checkText(text: string): void {
   if (text.length > MAX_SQL_LENGTH) {
     throw tooLarge(`is longer than ${MAX_SQL_LENGTH} characters`);
   }
@@ -15,7 +23,4 @@ export function parseQuery(text: string, dialect: Dialect): Query {
   if (stray >= 0) {
     throw syntaxError(text, stray, "SQL cannot hold a NUL or an incomplete character");
   }
-  const query = dialect === "sqlite" ? parseSqlite(text) : parsePostgres(text);
-  checkDepth(query, MAX_DEPTH);
-  return query;
 }

@@ -6,7 +6,10 @@ import type { Spelling } from "./print/spelling.ts";
 import { sqliteSpelling } from "./sqlite/spelling.ts";
 import type { Expression, Query } from "./tree.ts";
 
-const SPELLINGS: Record<Dialect, Spelling> = { sqlite: sqliteSpelling, postgres: postgresSpelling };
+export const SPELLINGS: Record<Dialect, Spelling> = {
+  sqlite: sqliteSpelling,
+  postgres: postgresSpelling,
+};
 
 /** One line of SQL that the engine reads as exactly this tree. */
 export function printQuery(node: Query, dialect: Dialect): string {

@@ -1,18 +1,18 @@
 import { TabiyaError } from "../../core/errors.ts";
 import type { Schema } from "../../core/schema.ts";
-import type { Source } from "../../core/source.ts";
+import type { Source, WritableSource } from "../../core/source.ts";
 import { isControlPlaneTable } from "../../migrations/schema.ts";
 import type { LiveSourceConfig, SourceConfig } from "../../sources/config.ts";
 import { bindingConnection } from "../../sources/d1/binding.ts";
 import { restConnection } from "../../sources/d1/rest.ts";
 import { d1Source } from "../../sources/d1/source.ts";
-import { hostedSource } from "../../sources/hosted/source.ts";
+import { hostedSource, hostedWriter } from "../../sources/hosted/source.ts";
 import { limitConcurrency } from "../../sources/limit-concurrency.ts";
 import { postgresSource } from "../../sources/postgres/source.ts";
 import { selectTables, unmatchedPatterns } from "../../sources/table-selection.ts";
 import { type Env, objectById } from "../env.ts";
 
-export function openSource(config: SourceConfig, env: Env): Source {
+export function openSource(config: SourceConfig, env: Env): WritableSource {
   return config.kind === "hosted"
     ? openHosted(config.file, env)
     : limitConcurrency(openLive(config, env), config.maxConcurrency);
@@ -32,9 +32,10 @@ export async function readLiveSchema(
 }
 
 /** A stub stays broken once its object has restarted, so each call makes its own. */
-function openHosted(file: string, env: Env): Source {
+function openHosted(file: string, env: Env): WritableSource {
   const fresh = (): Source => hostedSource(objectById(env.HOSTED_FILES, file));
-  const source: Source = {
+  const source: WritableSource = {
+    writer: hostedWriter(() => objectById(env.HOSTED_FILES, file)),
     describe: () => fresh().describe(),
     read: (query, limits) => fresh().read(query, limits),
     readAll: (query) => fresh().readAll(query),
@@ -44,7 +45,7 @@ function openHosted(file: string, env: Env): Source {
   return { ...limitConcurrency(source, 1), readAll: source.readAll };
 }
 
-function openLive(config: LiveSourceConfig, env: Env): Source {
+function openLive(config: LiveSourceConfig, env: Env): WritableSource {
   const limits = { maxRowsRead: config.maxRowsRead };
   if (config.kind === "postgres") {
     const url = "url" in config ? config.url : hyperdriveUrl(env, config.hyperdrive);

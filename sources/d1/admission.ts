@@ -27,6 +27,8 @@ const LENGTH_PASSES = 4;
 const MAX_PROBES = 8;
 const MAX_CANDIDATES = 40;
 
+const EVERY_ROW = 1e15;
+
 const PROBE_PAGE: PageRequest = {
   width: 3,
   offset: 0,
@@ -61,7 +63,15 @@ export class Admission {
   ): Promise<Page & { share: number }> {
     const inspection = await this.#inspector.inspect(query, checked, request);
     const { sql, share } = await this.#admit(inspection, request, false);
-    return { ...toPage(await this.#inspector.run(sql, inspection.used), request), share };
+    const rows = await this.#inspector.run(pageSql(sql, request), inspection.used);
+    return { ...toPage(rows, request), share };
+  }
+
+  /** The SQL to run in a query's place, once reading all of its rows is known to fit the budget. */
+  async admitWhole(query: Query, checked: CheckedTable[], width: number): Promise<string> {
+    const request = { ...PROBE_PAGE, width, maxRows: EVERY_ROW };
+    const inspection = await this.#inspector.inspect(query, checked, request);
+    return (await this.#admit(inspection, request, false)).sql;
   }
 
   async #admit(
@@ -91,8 +101,7 @@ export class Admission {
         if (await this.#measureLengths(facts.lengths, () => fits(billAt(recursionRows)))) {
           return this.#admit(inspection, request, isProbe);
         }
-        const sql = pageSql(statementOf(shape, recursionRows), request);
-        return { sql, share: shareOf(bill) };
+        return { sql: statementOf(shape, recursionRows), share: shareOf(bill) };
       }
     }
     throw bill.refusal(this.#maxRowsRead);
@@ -162,7 +171,7 @@ export class Admission {
       const inspection = await this.#inspector.inspect(probeQuery(probe), [], PROBE_PAGE);
       const { sql, share } = await this.#admit(inspection, PROBE_PAGE, true);
       this.#shareLeft -= share;
-      const rows = await this.#inspector.run(sql, inspection.used);
+      const rows = await this.#inspector.run(pageSql(sql, PROBE_PAGE), inspection.used);
       const [answer = []] = toPage(rows, PROBE_PAGE).rows;
       return answer.map(Number);
     } catch (error) {

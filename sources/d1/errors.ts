@@ -4,7 +4,7 @@ import { schemaChanged } from "../../sql/schema-changed.ts";
 /** SQL has no way to raise an error, so a recursion that reaches its limit uses this as a JSON path. */
 export const RECURSION_TAG = "recursion passed ";
 
-const SQLITE_FAULT = /:? SQLITE_(?:ERROR|AUTH|TOOBIG|MISMATCH|RANGE|NOMEM)\b.*$/s;
+const SQLITE_FAULT = /:? SQLITE_(?:ERROR|AUTH|CONSTRAINT\w*|TOOBIG|MISMATCH|RANGE|NOMEM)\b.*$/s;
 
 const SPELLED_DIFFERENTLY: Record<string, string> = {
   power: "pow",

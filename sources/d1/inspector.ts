@@ -79,13 +79,17 @@ export class Inspector {
       const shape = bind(expanded, used);
       checkUnfolding(shape);
       const glance = glanceAt(shape);
+      const known = [
+        ...used,
+        ...checked.flatMap(({ name }) => definitions.get(foldCase(name)) ?? []),
+      ];
       const [created = [], changes, plan = [], ...glanced] = await this.#connection.batch([
-        createdSql(used.map(({ name }) => name)),
+        createdSql([...new Set(known.map(({ name }) => name))]),
         "SELECT total_changes()",
         `EXPLAIN QUERY PLAN ${pageSql(statementOf(shape, 1), page)}`,
         ...glance.statements,
       ]);
-      if (!areCurrent(used, created)) {
+      if (!areCurrent(known, created)) {
         return undefined;
       }
       this.#statistics.notice(Number(changes?.[0]?.[0]));
@@ -104,15 +108,19 @@ export class Inspector {
     checked: CheckedTable[],
     definitions: Map<string, Definition>,
   ): Promise<Expansion> {
+    const isMissing = (name: string): boolean => !definitions.has(foldCase(name));
     let expansion = expand(query, definitions);
+    // A write's rows need not come from the table that it writes.
+    let missing = [...expansion.missing, ...checked.map(({ name }) => name).filter(isMissing)];
     let absent: string | undefined;
-    while (expansion.missing.length > 0 && absent === undefined) {
-      for (const definition of await this.#load(expansion.missing)) {
+    while (missing.length > 0 && absent === undefined) {
+      for (const definition of await this.#load([...new Set(missing)])) {
         definitions.set(foldCase(definition.name), definition);
         this.#definitions.set(foldCase(definition.name), definition);
       }
-      absent = expansion.missing.find((name) => !definitions.has(foldCase(name)));
+      absent = missing.find(isMissing);
       expansion = expand(query, definitions);
+      missing = expansion.missing;
     }
     checkUnchanged(checked, ({ name }) =>
       definitions.get(foldCase(name))?.table.columns.map((column) => column.name),

@@ -1,13 +1,13 @@
 import pRetry from "p-retry";
 import { z } from "zod";
 import { TabiyaError } from "../../core/errors.ts";
-import type { D1Connection } from "./connection.ts";
+import type { D1Connection, D1Statement } from "./connection.ts";
 import { d1Error } from "./errors.ts";
 
 export interface D1RestOptions {
   accountId: string;
   databaseId: string;
-  /** Needs the D1 Read permission and no more. */
+  /** Needs the D1 Read permission, or D1 Edit for writes. */
   apiToken: string;
   apiUrl?: string;
   /** For each attempt. By default a little over the 30 seconds after which D1 itself gives up. */
@@ -24,7 +24,7 @@ const Success = z.object({
 
 const Refusal = z.object({ errors: z.array(z.object({ message: z.string() })).min(1) });
 
-/** Reaches D1 through Cloudflare's REST API. */
+/** Reaches D1 through Cloudflare's REST API. A write is safe to retry, since its ledger record cannot be inserted twice. */
 export function restConnection(options: D1RestOptions): D1Connection {
   return {
     batch: (statements) =>
@@ -39,7 +39,7 @@ export function restConnection(options: D1RestOptions): D1Connection {
   };
 }
 
-async function post(options: D1RestOptions, statements: string[]): Promise<unknown[][][]> {
+async function post(options: D1RestOptions, statements: D1Statement[]): Promise<unknown[][][]> {
   const { status, body } = await send(options, statements);
   const success = Success.safeParse(body);
   if (success.success && success.data.result.length === statements.length) {
@@ -53,15 +53,16 @@ async function post(options: D1RestOptions, statements: string[]): Promise<unkno
 
 async function send(
   { accountId, databaseId, apiToken, apiUrl = CLOUDFLARE_API, timeoutMs = 35_000 }: D1RestOptions,
-  statements: string[],
+  statements: D1Statement[],
 ): Promise<{ status: number; body: unknown }> {
   const path = `accounts/${encodeURIComponent(accountId)}/d1/database/${encodeURIComponent(databaseId)}/raw`;
+  const batch = statements.map((sql) => (typeof sql === "string" ? { sql } : sql));
   const signal = AbortSignal.timeout(timeoutMs);
   try {
     const response = await fetch(`${apiUrl.replace(/\/+$/, "")}/${path}`, {
       method: "POST",
       headers: { authorization: `Bearer ${apiToken}`, "content-type": "application/json" },
-      body: JSON.stringify({ batch: statements.map((sql) => ({ sql })) }),
+      body: JSON.stringify({ batch }),
       // A Worker's fetch would carry the token along to wherever a redirect points.
       redirect: "manual",
       signal,
@@ -90,7 +91,7 @@ function accessError(status: number): TabiyaError | undefined {
     case 403:
       return new TabiyaError(
         "source_invalid",
-        "Cloudflare refused the API token. It needs the D1 Read permission on this account.",
+        "Cloudflare refused the API token. It needs the D1 Read permission on this account, or D1 Edit for writes.",
       );
     case 429:
       return new TabiyaError(

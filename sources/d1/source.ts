@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isSqlFault, TabiyaError } from "../../core/errors.ts";
 import type { Result, ResultLimits } from "../../core/result.ts";
 import type { Table } from "../../core/schema.ts";
-import type { CheckedQuery, Source } from "../../core/source.ts";
+import type { CheckedQuery, WritableSource } from "../../core/source.ts";
 import { parseQuery } from "../../sql/parse.ts";
 import { quoteName } from "../../sql/quote.ts";
 import { type EngineValue, ResultBuilder } from "../result-builder.ts";
@@ -11,6 +11,7 @@ import { Admission } from "./admission.ts";
 import { type D1Connection, runOne } from "./connection.ts";
 import { countTables } from "./counts.ts";
 import { Inspector } from "./inspector.ts";
+import { d1Writer } from "./writes/writer.ts";
 
 export interface D1SourceOptions {
   /** The most rows that one query may read, counting an index lookup as a row. */
@@ -34,7 +35,7 @@ const VIEW_ROWS_READ = 500_000;
 export function d1Source(
   connection: D1Connection,
   { maxRowsRead = DEFAULT_MAX_ROWS_READ }: D1SourceOptions = {},
-): Source {
+): WritableSource {
   const inspector = new Inspector(connection);
 
   function fetchPage(
@@ -64,6 +65,8 @@ export function d1Source(
   }
 
   return {
+    writer: d1Writer({ connection, inspector, maxRowsRead }),
+
     async describe() {
       const tables = await readSqliteCatalog((sql) => runOne(connection, sql));
       await countTables(

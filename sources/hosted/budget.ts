@@ -25,6 +25,9 @@ export const VALUE_BYTES = 8 * MIB;
 /** What may be copied out of an instance at once. Columns can repeat a value that it holds only once. */
 export const COPY_BYTES = 2 * VALUE_BYTES;
 
+/** A database, the upload beside it and temporary files must all fit an object's 10 GB. */
+export const MAX_DATABASE_BYTES = 3072 * MIB;
+
 export const FUEL_PER_PAGE_READ = 12_000;
 export const FUEL_PER_PAGE_WRITE = 50_000;
 /** For each call out of Wasm, which takes as long as many calls within it. */

@@ -7,12 +7,12 @@ import { rowBytes, type SqlValue } from "./engine/statement.ts";
 import type { CreateFile, PagedFile } from "./paged-file.ts";
 import { strictNames } from "./sql-text.ts";
 
-const CACHE_KIB = 6 * 1024;
+export const CACHE_KIB = 6 * 1024;
 
 /** Fuel for handing a value to JavaScript, where nothing is metered. */
-const FUEL_PER_VALUE = 300;
+export const FUEL_PER_VALUE = 300;
 
-const READS: ReadonlySet<number> = new Set([
+export const READS: ReadonlySet<number> = new Set([
   ACTION.select,
   ACTION.read,
   ACTION.function,
@@ -113,7 +113,7 @@ export class Reader {
 }
 
 /** A virtual table prepares its writes when first used, which the authorizer would deny. */
-function connectVirtualTables(connection: Connection): void {
+export function connectVirtualTables(connection: Connection): void {
   const virtual = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage = 0 LIMIT 1";
   if (connection.all(virtual).length > 0) {
     connection.run("PRAGMA table_list");

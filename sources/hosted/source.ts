@@ -2,7 +2,14 @@ import { messageOf, TabiyaError } from "../../core/errors.ts";
 import { type Outcome, unwrap } from "../../core/outcome.ts";
 import type { Result, ResultLimits } from "../../core/result.ts";
 import type { Schema } from "../../core/schema.ts";
-import type { CheckedQuery, Source } from "../../core/source.ts";
+import type {
+  CheckedQuery,
+  CheckedWrite,
+  Effect,
+  Fingerprint,
+  Source,
+  Writer,
+} from "../../core/source.ts";
 
 /** The reading side of the object that holds a hosted database. */
 export interface HostedFileStub {
@@ -10,6 +17,26 @@ export interface HostedFileStub {
   read(query: CheckedQuery, limits: ResultLimits): Promise<Outcome<Result>>;
   /** One JSON `Result` to a line. */
   readAll(query: CheckedQuery): Promise<Outcome<ReadableStream<Uint8Array>>>;
+}
+
+/** Its writing side. */
+export interface HostedChangesStub {
+  preview(write: CheckedWrite): Promise<Outcome<Effect>>;
+  apply(write: CheckedWrite, id: string, expected: Fingerprint): Promise<Outcome<void>>;
+  isApplied(id: string): Promise<Outcome<boolean>>;
+  undo(id: string): Promise<Outcome<void>>;
+}
+
+/** `stub` is called for each use. */
+export function hostedWriter(stub: () => HostedChangesStub): Writer {
+  return {
+    // The object's own storage is the ledger.
+    enable: async () => {},
+    preview: (write) => call(stub().preview(write)),
+    apply: (write, id, expected) => call(stub().apply(write, id, expected)),
+    isApplied: (id) => call(stub().isApplied(id)),
+    undo: (id) => call(stub().undo(id)),
+  };
 }
 
 export function hostedSource(stub: HostedFileStub): Source {

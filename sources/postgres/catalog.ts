@@ -1,3 +1,4 @@
+import { LEDGER_TABLE } from "../../core/change.ts";
 import type { Column, Table } from "../../core/schema.ts";
 import { countRows, type Relation } from "./row-counts.ts";
 import { type TextRow, type Transaction, together } from "./transaction.ts";
@@ -9,7 +10,7 @@ export const READABLE = `
   SELECT c.oid, n.nspname, c.relname, c.relkind
   FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT c.relispartition AND c.relispopulated
-    AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+    AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND c.relname <> '${LEDGER_TABLE}'
     AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
     AND NOT EXISTS (SELECT FROM pg_depend WHERE deptype = 'e' AND (classid, objid) IN
       (('pg_class'::regclass, c.oid), ('pg_namespace'::regclass, n.oid)))`;

@@ -65,12 +65,19 @@ export function statementError(error: unknown, timeoutMs: number): TabiyaError {
     );
   }
   if (OUTAGE.test(code)) {
-    return unavailable(`PostgreSQL ended the query with SQLSTATE ${code}. Try again.`);
+    const message = `PostgreSQL ended the query with SQLSTATE ${code}. Try again.`;
+    return new TabiyaError("source_unavailable", message, { cause: { state: code } });
   }
   if (EXHAUSTED.test(code)) {
     return new TabiyaError("query_budget_spent", `The query hit a limit of the server: ${words}`);
   }
-  return new TabiyaError("sql_failed", words);
+  return new TabiyaError("sql_failed", words, { cause: { state: code } });
+}
+
+/** The SQLSTATE behind an error. Only that is kept of the server's own, whose detail can quote rows. */
+export function stateOf(error: unknown): string {
+  const cause = error instanceof TabiyaError ? error.cause : undefined;
+  return (cause as { state?: string } | undefined)?.state ?? "";
 }
 
 export function timeSpent(ms: number): TabiyaError {

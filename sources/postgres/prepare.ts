@@ -17,13 +17,15 @@ export interface PreparedRead {
   /** The query, wrapped so that the server sends one row and one character more than the bounds: enough to tell a cut. */
   sql: string;
   columns: EngineColumn[];
+  /** What `sql` selects from columns named `c0`, `c1` and so on. */
+  cells: string[];
   decode(row: TextRow): EngineValue[];
 }
 
 /** Plans a query and learns its columns' types, in one round trip and without running it. */
 export async function prepareRead(
   transaction: Transaction,
-  query: CheckedQuery,
+  query: Pick<CheckedQuery, "sql" | "columns" | "tables">,
   { maxRowsRead, maxRows, maxCellLength }: Bounds,
 ): Promise<PreparedRead> {
   // Columns go by position, as their names can repeat.
@@ -47,6 +49,7 @@ export async function prepareRead(
   );
   return {
     sql: `SELECT ${cells.join(", ")} FROM ${rows}`,
+    cells,
     columns: query.columns.map((name, index) => ({ name, type: codecs[index]?.type })),
     decode: (row) =>
       codecs.map((codec, index) => {

@@ -1,11 +1,12 @@
 import { TabiyaError } from "../../core/errors.ts";
 import type { Result, ResultLimits } from "../../core/result.ts";
-import type { CheckedQuery, Source } from "../../core/source.ts";
+import type { CheckedQuery, WritableSource } from "../../core/source.ts";
 import { ResultBuilder } from "../result-builder.ts";
 import { readCatalog } from "./catalog.ts";
 import { type PreparedRead, prepareRead, withinBytes } from "./prepare.ts";
-import { type TextRow, Transaction, together } from "./transaction.ts";
+import { type Access, type TextRow, Transaction, together } from "./transaction.ts";
 import { parsePostgresUrl } from "./url.ts";
+import { postgresWriter } from "./writer.ts";
 
 export interface PostgresOptions {
   /** A query whose plan would read more rows than this is refused. */
@@ -28,11 +29,15 @@ const EXPORT_LIMITS: ResultLimits = {
 export function postgresSource(
   url: string,
   { maxRowsRead = 10_000_000, timeoutMs = 10_000 }: PostgresOptions = {},
-): Source {
-  const begin = (transactionMs: number): Promise<Transaction> =>
-    Transaction.begin(parsePostgresUrl(url), { statementMs: timeoutMs, transactionMs });
+): WritableSource {
+  const begin = (transactionMs: number, access?: Access): Promise<Transaction> =>
+    Transaction.begin(parsePostgresUrl(url), { statementMs: timeoutMs, transactionMs }, access);
+  const beginWrite = (): Promise<Transaction> =>
+    begin(2 * timeoutMs, "READ WRITE, ISOLATION LEVEL REPEATABLE READ");
 
   return {
+    writer: postgresWriter(beginWrite, maxRowsRead),
+
     async describe() {
       const transaction = await begin(2 * timeoutMs);
       try {

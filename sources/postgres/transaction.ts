@@ -15,6 +15,9 @@ export interface Timeouts {
   transactionMs: number;
 }
 
+/** A write's transaction sees one snapshot, and fails rather than change a row that has moved on since. */
+export type Access = "READ ONLY" | "READ WRITE, ISOLATION LEVEL REPEATABLE READ";
+
 const CONNECT_MS = 5_000;
 const LOCK_MS = 2_000;
 const IDLE_MS = 30_000;
@@ -30,8 +33,8 @@ const MAX_REPLY_MB = 24;
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
 // Every setting is local, so nothing stays on a connection that a pooler lends to someone else.
-const beginSql = ({ statementMs }: Timeouts): string => `
-  BEGIN READ ONLY;
+const beginSql = ({ statementMs }: Timeouts, access: Access): string => `
+  BEGIN ${access};
   SET LOCAL statement_timeout = ${Math.ceil(statementMs)};
   SET LOCAL lock_timeout = ${LOCK_MS};
   SET LOCAL idle_in_transaction_session_timeout = ${IDLE_MS};
@@ -47,7 +50,7 @@ const beginSql = ({ statementMs }: Timeouts): string => `
   SET LOCAL jit = off`;
 
 /**
- * A read-only transaction on a connection of its own, which ends with it.
+ * A transaction on a connection of its own, which ends with it.
  * Statements are pipelined: those sent without waiting for each other share one round trip.
  */
 export class Transaction {
@@ -58,9 +61,13 @@ export class Transaction {
   #messageBytes = 0;
   #replyBytes = 0;
 
-  static async begin(config: ClientConfig, timeouts: Timeouts): Promise<Transaction> {
+  static async begin(
+    config: ClientConfig,
+    timeouts: Timeouts,
+    access: Access = "READ ONLY",
+  ): Promise<Transaction> {
     const transaction = new Transaction(config, timeouts);
-    await transaction.#connect(Boolean(config.ssl));
+    await transaction.#connect(Boolean(config.ssl), access);
     return transaction;
   }
 
@@ -91,7 +98,7 @@ export class Transaction {
     }
   }
 
-  /** Rolls back and disconnects. It never throws, and may be called while statements are in flight. */
+  /** Rolls back what was not committed, and disconnects. It never throws, and may be called while statements are in flight. */
   async end(): Promise<void> {
     try {
       await this.query("ROLLBACK");
@@ -114,7 +121,7 @@ export class Transaction {
     this.#client.connection.stream.destroy();
   }
 
-  async #connect(tls: boolean): Promise<void> {
+  async #connect(tls: boolean, access: Access): Promise<void> {
     const { statementMs, transactionMs } = this.#timeouts;
     const connectMs = Math.min(CONNECT_MS, statementMs + GRACE_MS);
     this.#dropAfter(connectMs);
@@ -126,10 +133,14 @@ export class Transaction {
     }
     this.#dropAfter(transactionMs + GRACE_MS, timeSpent(transactionMs));
     this.#meterBytes();
-    this.#client.query(beginSql(this.#timeouts)).catch((error) => {
+    const begun = this.#client.query(beginSql(this.#timeouts, access)).catch((error) => {
       const { message } = statementError(error, statementMs);
-      this.#drop(unavailable(`A read-only transaction could not be started. ${message}`));
+      this.#drop(unavailable(`A transaction could not be started. ${message}`));
     });
+    if (access !== "READ ONLY") {
+      // A write that was sent behind a BEGIN that failed would commit by itself.
+      await this.#untilDropped(begun);
+    }
   }
 
   // Racing against one long-lived promise would keep every batch of an export in memory.

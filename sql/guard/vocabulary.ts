@@ -24,7 +24,7 @@ export function checkVocabulary(query: Query, schema: Schema): void {
   });
 }
 
-function checkTypes(types: TypeName[], schema: Schema): void {
+export function checkTypes(types: TypeName[], schema: Schema): void {
   const refused = types.find((type) => !VOCABULARIES[schema.dialect].findType(type, schema));
   if (refused) {
     throw new TabiyaError(

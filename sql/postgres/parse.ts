@@ -12,6 +12,11 @@ const DOUBLE_QUOTE = 0x22;
 const MAX_OPERATOR_RUN = 1_000;
 
 export function parsePostgres(text: string): Query {
+  return toStatement(parseStatement(text));
+}
+
+/** One statement in the parser's own tree. */
+export function parseStatement(text: string): Pg.Node {
   if (text.match(/[-+*/<>=~!@#%^&|`?]+/g)?.some((run) => run.length > MAX_OPERATOR_RUN)) {
     throw tooLarge(`has more than ${MAX_OPERATOR_RUN} operator characters in a row`);
   }
@@ -25,7 +30,7 @@ export function parsePostgres(text: string): Query {
   // The parser wraps each node in an object that names its type.
   checkDepth(first.stmt, 2 * MAX_DEPTH + 10);
   markQuotedColumns(first.stmt, new TextEncoder().encode(text));
-  return toStatement(first.stmt);
+  return first.stmt;
 }
 
 /** The parser forgets quotes, but says at which byte each column starts. */

@@ -46,7 +46,7 @@ function toQuery(select: Pg.SelectStmt): Query {
   };
 }
 
-function toCte(cte: Pg.CommonTableExpr): Cte {
+export function toCte(cte: Pg.CommonTableExpr): Cte {
   if (cte.search_clause || cte.cycle_clause) {
     throw unsupported("SEARCH or CYCLE after a CTE", "Carry the path in an array column.");
   }

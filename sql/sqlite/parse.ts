@@ -1,4 +1,4 @@
-import type { ParseDiagnostic } from "sqlite3-parser";
+import type { ParseDiagnostic, Stmt } from "sqlite3-parser";
 import { checkDepth, MAX_DEPTH } from "../limits.ts";
 import { multipleStatements, noStatement, notReadOnly, syntaxError } from "../refusals.ts";
 import type { Query } from "../tree.ts";
@@ -12,10 +12,22 @@ const OTHER_STATEMENTS = new Set(
 );
 
 export function parseSqlite(written: string): Query {
+  const { statement, text } = parseStatement(written, checkStatementCount);
+  if (statement.type !== "SelectStmt") {
+    throw notReadOnly(statement.type.replace(/Stmt$/, "").toUpperCase());
+  }
+  return toQuery(statement.body, text);
+}
+
+/** One statement in the parser's own tree, and the text to which its spans point. */
+export function parseStatement(
+  written: string,
+  checkTokens?: (tokens: Token[]) => void,
+): { statement: Stmt; text: string } {
   // SQLite reads a byte order mark as a space.
   const source = written.replace(/^\uFEFF/, " ");
   const tokens = tokensOf(source);
-  checkStatementCount(tokens);
+  checkTokens?.(tokens);
   const text = withNamesQuoted(source, tokens);
   const parsed = parser.parse(text);
   if (parsed.status === "error") {
@@ -28,12 +40,9 @@ export function parseSqlite(written: string): Query {
   if (another) {
     throw multipleStatements();
   }
-  if (statement.type !== "SelectStmt") {
-    throw notReadOnly(statement.type.replace(/Stmt$/, "").toUpperCase());
-  }
   // The parser's tree has wrappers that ours lacks.
   checkDepth(statement, 2 * MAX_DEPTH);
-  return toQuery(statement.body, text);
+  return { statement, text };
 }
 
 /** Works on tokens, so that a write or a second statement is named as such even when malformed. */

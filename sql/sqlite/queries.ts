@@ -31,7 +31,7 @@ export function toQuery(select: Ast.Select, text: string): Query {
   };
 }
 
-function toCte(cte: Ast.CommonTableExpr, text: string): Cte {
+export function toCte(cte: Ast.CommonTableExpr, text: string): Cte {
   return {
     kind: "cte",
     name: cte.tblName.text,
@@ -78,7 +78,7 @@ function toItem(column: Ast.ResultColumn, text: string): SelectItem | Star {
   return { kind: "item", value, written: text.slice(offset, offset + length) };
 }
 
-function toFrom(clause: Ast.FromClause, text: string): From {
+export function toFrom(clause: Ast.FromClause, text: string): From {
   if (!clause.select) {
     throw noStatement();
   }

@@ -30,6 +30,7 @@ export type SqliteExports = Record<`host_${CallbackName}`, unknown> & {
   sqlite3_stmt_isexplain(statement: Pointer): number;
 
   sqlite3_column_count(statement: Pointer): number;
+  sqlite3_column_name(statement: Pointer, index: number): Pointer;
   sqlite3_column_type(statement: Pointer, index: number): number;
   sqlite3_column_int64(statement: Pointer, index: number): bigint;
   sqlite3_column_double(statement: Pointer, index: number): number;
@@ -83,15 +84,25 @@ export const DB_CONFIG = {
 
 /** What an authorizer is asked about. */
 export const ACTION = {
+  createIndex: 1,
   createTable: 2,
   createView: 8,
+  delete: 9,
+  dropIndex: 10,
   dropTable: 11,
+  dropTrigger: 16,
+  dropView: 17,
+  insert: 18,
   pragma: 19,
   read: 20,
   select: 21,
   transaction: 22,
+  update: 23,
   attach: 24,
   detach: 25,
+  alterTable: 26,
+  reindex: 27,
+  dropVirtualTable: 30,
   function: 31,
   recursive: 33,
 } as const;

@@ -39,6 +39,15 @@ export class Statement {
     );
   }
 
+  columnNames(): string[] {
+    const { sqlite, heap } = this.#engine;
+    return this.#engine.enter(() =>
+      Array.from({ length: sqlite.sqlite3_column_count(this.#handle) }, (_, index) =>
+        decodeText(heap.stringBytes(sqlite.sqlite3_column_name(this.#handle, index))),
+      ),
+    );
+  }
+
   /** Returns false once there are no more rows. */
   step(): boolean {
     const status = this.#engine.enter(() => this.#engine.sqlite.sqlite3_step(this.#handle));

@@ -1,6 +1,7 @@
 import { TabiyaError } from "../../../core/errors.ts";
 import {
   type Budget,
+  MAX_DATABASE_BYTES,
   MEMORY_BYTES,
   MIB,
   megabytes,
@@ -12,8 +13,6 @@ import { QUERY_FUEL } from "../query-budget.ts";
 /** Indexes and decompression can make a database larger than its files, by this much at most. */
 const GROWTH = 4;
 const MIN_DATABASE_BYTES = MIB;
-/** A database, the upload beside it and temporary files must all fit an object's 10 GB. */
-const MAX_DATABASE_BYTES = 3072 * MIB;
 
 export const FUEL_PER_BYTE = 1000;
 
