@@ -2,7 +2,7 @@ import type { Completion } from "../../core/model.ts";
 
 /** A choice of layout or of an alias changes no result. */
 const LAYOUT = /^[\s;`]*$/;
-const NAMING = /\bas\s+["`]?\w*$/i;
+const NAMING = /\bas(?:\s+["`]?\w*)?$/i;
 const LOOK_BACK = 60;
 
 /** The probability of the least likely token in a reply's SQL. Undefined where the endpoint gave none. */

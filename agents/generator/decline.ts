@@ -15,7 +15,7 @@ const EXCUSE = new RegExp(
     String.raw`\bunanswerable\b|${CANNOT} be answered`,
     `${CANNOT} (?:be )?(?:answer|determin|tell|find|found|provid|retriev|comput|calculat|writ|generat)${NEARBY}${DATA}`,
     `${DATA}${NEARBY}(?:${DOES_NOT} (?:\\w+ ){0,2}(?:contain|have|has|hold|includ|stor|track|record|provid|exist)|\\b(?:has|have|holds?|contains?|stores?) no(?:thing)?\\b|\\blacks?\\b|${CANNOT} answer)`,
-    String.raw`\b(?:no|not any|isn['’]t any|not enough|insufficient|(?:not|n['’]t) have (?:any|enough|the)) (?:[\w-]+ ){0,3}${DATA}`,
+    String.raw`\b(?:no|not any|isn['’]t any|not enough|insufficient|(?:not|don['’]t) have (?:any|enough|the)) (?:[\w-]+ ){0,3}${DATA}`,
     String.raw`\bnot (?:\w+ )?(?:available|stored|present|recorded|tracked|found|included) in${NEARBY}${DATA}`,
   ].join("|"),
   "i",

@@ -1,3 +1,4 @@
+import { STYLES } from "../../agents/vote/styles-prompt.ts";
 import { onExit } from "../../cli/cleanup.ts";
 import { temporaryWorkspace } from "../../cli/workspace.ts";
 import { TabiyaError } from "../../core/errors.ts";
@@ -100,6 +101,7 @@ async function probe(
     await usageWith(different),
     await usageWith(failing),
     await usageWith((prompt) => (prompt.includes(MISSING) ? different() : failing())),
+    await usageWith((prompt) => (isForVote(prompt) ? different() : failing())),
   ];
   const most = (field: keyof typeof right): number => Math.max(...cases.map((it) => it[field]));
   return [
@@ -110,6 +112,10 @@ async function probe(
       completionTokens: most("allowance"),
     },
   ];
+}
+
+function isForVote(prompt: string): boolean {
+  return STYLES.some(({ advice }) => prompt.endsWith(advice));
 }
 
 function fenced(sql: string): string {

@@ -3,8 +3,12 @@ import { conclude } from "../../agents/conclude.ts";
 import { buildPreset, presetOptions } from "../../agents/presets.ts";
 import { promptTokens } from "../../agents/prompt-budget.ts";
 import { INITIAL_STATE } from "../../agents/step.ts";
+import { survey } from "../../agents/survey/survey.ts";
 import { TabiyaError } from "../../core/errors.ts";
+import { foldWords } from "../../core/fold.ts";
 import { NO_USAGE } from "../../core/model.ts";
+import { NO_ROWS } from "../../core/result.ts";
+import { similarity } from "../../preprocess/values/similarity.ts";
 import { guard } from "../../sql/guard.ts";
 
 export { sqlBlock } from "../support/scripted-model.ts";
@@ -49,7 +53,11 @@ export const DOWN = new TabiyaError("model_unreachable", "The endpoint is down."
 export async function run(name, replies, setup = {}) {
   const { options = {}, contextSize = 8192, templates = {}, question = {}, restarts } = setup;
   const seen = { calls: [], steps: [], findings: [], searches: [], executed: [], peak: 0 };
-  const { view, close } = openDatabase(setup, seen);
+  const isBriefed = name === "fast" || name === "auto";
+  const { view, close } = openDatabase(setup, seen, isBriefed);
+  const asked = { text: "Which songs did Bjork record?", history: [], ...question };
+  const briefing = isBriefed ? await brief(asked, view, setup.briefing) : undefined;
+  seen.searches.length = 0;
   const scripts = Object.fromEntries(
     Object.entries(replies).map(([step, script]) => [step, [script].flat()]),
   );
@@ -81,16 +89,24 @@ export async function run(name, replies, setup = {}) {
   let state = INITIAL_STATE;
   try {
     for (const [index, built] of build().entries()) {
+      if (state.ending) {
+        break;
+      }
       const step = restarts ? build()[index] : built;
       const finished = { name: step.name, notes: [] };
       const next = await step.run(restarts ? JSON.parse(JSON.stringify(state)) : state, {
-        question: { text: "Which songs did Bjork record?", history: [], ...question },
+        question: asked,
+        briefing,
         database: view,
         models: {
           profile: (role) => ({ contextSize, template: templates[role] }),
           chat: (request) => chat(step.name, request),
         },
-        allowance: { calls: () => Infinity, ms: () => Infinity, clarifications: 0 },
+        allowance: {
+          calls: () => (setup.maxCalls ?? Infinity) - seen.calls.length,
+          ms: () => Infinity,
+          clarifications: 0,
+        },
         report: {
           note: (text) => finished.notes.push(text),
           degrade: (reason) => Object.assign(finished, { degraded: reason }),
@@ -107,13 +123,36 @@ export async function run(name, replies, setup = {}) {
   return {
     ...seen,
     state,
-    answer: conclude(state),
+    briefing,
+    answer: conclude(state, briefing),
     names: seen.steps.map((step) => step.name),
     degraded: seen.steps.filter((step) => step.degraded).map((step) => step.name),
     notes: (of) => seen.steps.filter((step) => step.name === of).flatMap((step) => step.notes),
     prompts: (of) => seen.calls.filter(({ step }) => step === of).map(({ prompt }) => prompt),
     last: (of) => seen.findings.findLast((finding) => finding.name === of)?.value,
   };
+}
+
+async function brief(question, view, given) {
+  const knowledge = given?.knowledge ?? { entries: [], missing: [] };
+  const today = { date: "2031-03-05", timezone: "Europe/Lisbon" };
+  return { ...(await survey(question, knowledge, view)), examples: [], knowledge, today, ...given };
+}
+
+/** Scores every stored text as the value index would. */
+function valueFinder(db, tables) {
+  const stored = tables.flatMap(({ name: table }) =>
+    db.all(`SELECT * FROM ${table}`).flatMap((row) =>
+      Object.entries(row)
+        .filter(([, value]) => typeof value === "string")
+        .map(([column, value]) => ({ table, column, value })),
+    ),
+  );
+  return (text) =>
+    stored
+      .map((cell) => ({ ...cell, score: similarity(foldWords(text), foldWords(cell.value)) }))
+      .filter(({ score }) => score >= 0.3)
+      .sort((a, b) => b.score - a.score);
 }
 
 function completion(scripted, prompt) {
@@ -124,7 +163,8 @@ function completion(scripted, prompt) {
   return typeof reply === "string" ? { text: reply, cutOff: false } : reply;
 }
 
-function openDatabase({ data = MUSIC, retrieval = {}, maxRows = 1000, onQuery }, seen) {
+function openDatabase(setup, seen, isIndexed) {
+  const { data = MUSIC, maxRows = 1000, onQuery, writable, privateValues } = setup;
   const schema = { dialect: "sqlite", tables: data.tables };
   const db = new sqlite.Database();
   for (const { name, columns } of data.tables) {
@@ -132,18 +172,25 @@ function openDatabase({ data = MUSIC, retrieval = {}, maxRows = 1000, onQuery },
   }
   db.exec(data.rows ?? "");
 
+  const findValues = isIndexed && data.rows ? valueFinder(db, data.tables) : undefined;
+  const retrieval = { findValues, ...setup.retrieval };
   const search = (method, find) => async (input) => {
     seen.searches.push({ method, input });
     return find(input, retrieval[method] ?? (() => []));
   };
   const view = {
     schema,
+    writable,
+    privateValues,
     findValues: search("findValues", (texts, find) => texts.map(find)),
     findColumns: search("findColumns", (texts, find) => texts.map(find)),
     findTables: search("findTables", (text, find) => find(text)),
     async execute(sql) {
       seen.executed.push(sql);
       await onQuery?.(sql);
+      if (writable && /^(?:delete|update|insert|create)/i.test(sql)) {
+        return { sql, result: NO_ROWS, change: { kind: "delete", affectedRows: 1 } };
+      }
       const { query, shown } = guard(sql, schema, { author: "model" });
       const rows = db.all(query.sql).map(Object.values);
       const columns = query.columns.map((name) => ({ name, type: "mixed" }));

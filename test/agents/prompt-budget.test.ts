@@ -3,6 +3,9 @@ import { PRESET_NAMES } from "../../agents/presets.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import { DOWN, run, sqlBlock, table } from "./harness.ts";
 
+// The agent asks for the schema itself.
+const PRESETS = PRESET_NAMES.filter((name) => name !== "agent");
+
 const filler = (count) => Array.from({ length: count }, (_, index) => `attribute_${index}`);
 
 /** 500 tables of 30 columns. Nothing but its keys tells that `x_217` joins pupils to courses. */
@@ -26,7 +29,7 @@ const writerOf = ({ calls }) => calls.find(({ role }) => role === "generate").pr
 
 // The harness throws on any prompt that, with its reply, exceeds the context.
 describe("on 500 tables of 30 columns", () => {
-  it.each(PRESET_NAMES)("%s fits every prompt, keeps the bridge, and says so", async (preset) => {
+  it.each(PRESETS)("%s fits every prompt, keeps the bridge, and says so", async (preset) => {
     const ran = await run(preset, replies, { data: { tables }, question, contextSize: 4096 });
     expect(writerOf(ran)).toMatch(
       /CREATE TABLE x_217[^;]*REFERENCES pupils[^;]*REFERENCES courses/,
@@ -105,7 +108,7 @@ it.each(["direct", "fast"])("%s makes no search when the schema fits", async (pr
   expect([searches, steps[0].notes]).toEqual([[], []]);
 });
 
-it.each(PRESET_NAMES)("%s refuses a question that no pruning makes room for", async (preset) => {
+it.each(PRESETS)("%s refuses a question that no pruning makes room for", async (preset) => {
   const setup = { question: { text: "Long? ".repeat(600) }, contextSize: 600 };
   await expect(run(preset, replies, setup)).rejects.toMatchObject({ code: "prompt_too_long" });
 });

@@ -53,6 +53,32 @@ test("budgets, failures and degraded steps are counted apart from wrong answers"
   });
 }, 30_000);
 
+test("accuracy is given by confidence, beside median calls and clarifications", async () => {
+  const file = join(folder({ "pets.sqlite": PETS }), "pets.sqlite");
+  const task = { index: 0, database: "pets", file, gold: "SELECT 1" };
+  const answer = (modelCalls, more) => {
+    const usage = { modelCalls, promptTokens: 10, completionTokens: 4 };
+    return { answer: { status: "answered", code: null, usage, steps: [], ...more }, ms: 1 };
+  };
+  const attempts = [
+    answer(1, { sql: "SELECT 1", confidence: { level: "high" } }),
+    answer(1, { sql: "SELECT 1", confidence: { level: "high" } }),
+    answer(6, { sql: "SELECT 2", confidence: { level: "low" } }),
+    answer(0, { status: "needs_clarification" }),
+  ];
+  const scorer = new Scorer({ benchmark: "bird" });
+  const results = await Promise.all(attempts.map((attempt) => scorer.attempt(task, attempt)));
+  await scorer.close();
+
+  expect(summarize(results)).toMatchObject({
+    byConfidence: { high: { scored: 2, correct: 2 }, low: { scored: 1, correct: 0 } },
+    usage: { modelCalls: 2 },
+    medianCalls: 1,
+    clarifications: 1,
+    outcomes: { unanswered: 1 },
+  });
+}, 30_000);
+
 function runOf(outcomes, more) {
   const questions = outcomes.map((outcome, index) => {
     return { index, database: "pets", question: "Which?", gold: "g", sql: "s", outcome, ...more };
