@@ -52,7 +52,7 @@ export class CatalogIndex implements Job, Pick<Retrieval, "findColumns" | "findT
     this.#vectorize = vectorize;
   }
 
-  /** With `part` of the schema, nothing outside it is found or has any effect on the ranking. */
+  /** With `part` of the schema, nothing outside it is found, lends a score or serves as a bridge. */
   async findTables(question: string, limit: number, part?: Schema): Promise<string[]> {
     const view = this.#viewOf(part);
     const [near = []] = await this.#near(view, [question]);

@@ -1,27 +1,41 @@
 import { qualifiedName, type Table } from "../../core/schema.ts";
 import { invalid, quoted } from "../refusals.ts";
-import type { Resolution } from "../resolve.ts";
-import type { Node, Select } from "../tree.ts";
-import { childrenOf, walk } from "../walk.ts";
+import type { Field, Resolution } from "../resolve.ts";
+import type { Expression, Node, Select } from "../tree.ts";
+import { childrenOf } from "../walk.ts";
 
 /** Refuses the conditions that are valid SQL, look like a filter through a parent, and filter nothing. */
 export function checkPitfalls(
   { from, where }: Select,
-  { relations, outputs }: Resolution,
+  { relations, outputs, meanings }: Resolution,
   isListed: (table: Table) => boolean,
 ): void {
   if (where === undefined) {
     return;
   }
-  walk(where, (node) => {
-    const selected = node.kind === "inQuery" ? (outputs.get(node.query) ?? []) : [];
-    const own = selected.find(({ field }) => field !== undefined && field.relation.node === from);
-    if (own) {
+  const isOwn = (field: Field | undefined): boolean => field?.relation.node === from;
+  const isOwnColumn = (node: Expression): boolean => {
+    const meaning = meanings.get(node);
+    return meaning?.kind === "field" && isOwn(meaning.field);
+  };
+  for (const node of nodesIn(where)) {
+    const selectsOwn =
+      node.kind === "inQuery" && outputs.get(node.query)?.some(({ field }) => isOwn(field));
+    const joinsOwn =
+      node.kind === "query" &&
+      nodesIn(node).some(
+        (part) =>
+          part.kind === "binary" &&
+          part.operator === "=" &&
+          isOwnColumn(part.left) &&
+          isOwnColumn(part.right),
+      );
+    if (selectsOwn || joinsOwn) {
       throw invalid(
-        `The subquery's table has no column ${quoted(own.name)}, so each row would be compared with itself. Select the parent's key.`,
+        "A subquery compares each row with itself: its own table lacks a column that it names. Qualify its columns with their tables.",
       );
     }
-  });
+  }
 
   const unlisted = [...relations.values()].find(({ table }) => table && !isListed(table))?.table;
   if (unlisted && onlyLinks(where)) {
@@ -57,4 +71,8 @@ function onlyLinks(node: Node): boolean {
     default:
       return false;
   }
+}
+
+function nodesIn(node: Node): Node[] {
+  return [node, ...childrenOf(node).flatMap(nodesIn)];
 }

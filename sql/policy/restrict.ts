@@ -1,8 +1,9 @@
 import { qualifiedName, type Schema } from "../../core/schema.ts";
 import { tooLarge } from "../limits.ts";
+import { quoted, unsupported } from "../refusals.ts";
 import { resolve } from "../resolve.ts";
 import type { Node, Query } from "../tree.ts";
-import { childrenOf } from "../walk.ts";
+import { childrenOf, walk } from "../walk.ts";
 import type { Grant } from "./grants.ts";
 import { computedOnce, standInFor } from "./stand-in.ts";
 import { substituteTables } from "./substitute.ts";
@@ -14,7 +15,10 @@ const MAX_MENTIONS = 200;
 /** Makes a query on the `visible` schema read only what is granted, when run on the whole database. */
 export function restrictQuery(tree: Query, visible: Schema, grants: Map<string, Grant>): Query {
   const { dialect } = visible;
-  const repeated = new Set(dialect === "postgres" ? repeatedTables(tree, false) : []);
+  if (dialect === "sqlite") {
+    checkAliases(tree);
+  }
+  const repeated = new Set(repeatedTables(tree, false));
   let mentions = 0;
 
   return substituteTables(tree, resolve(tree, visible), dialect, (table, mention) => {
@@ -27,6 +31,15 @@ export function restrictQuery(tree: Query, visible: Schema, grants: Map<string, 
     }
     const standIn = standInFor(grant, dialect);
     return grant.filter && repeated.has(mention) ? computedOnce(standIn) : standIn;
+  });
+}
+
+/** SQLite would read a TRUE or FALSE within a view as the alias, which could undo the view's WHERE. */
+function checkAliases(tree: Query): void {
+  walk(tree, (node) => {
+    if (node.kind === "item" && /^(?:true|false)$/i.test(node.alias ?? "")) {
+      throw unsupported(`The alias ${quoted(node.alias ?? "")}`, "Choose another.");
+    }
   });
 }
 

@@ -18,7 +18,7 @@ export function standInFor({ table, columns, filter }: Grant, dialect: Dialect):
     : queryOf(select);
 }
 
-/** For a correlated subquery, which PostgreSQL would have filter the table again for each outer row. */
+/** For a place that runs once for each outer row, where a plain subquery would filter the table each time. */
 export function computedOnce(query: Query): Query {
   const name = "tabiya_rows";
   return {

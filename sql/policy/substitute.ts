@@ -72,6 +72,12 @@ export function substituteTables(
     throw new Error("A table was not resolved.");
   }
 
+  function relationsCalled(wanted: string): Relation[] {
+    return [...resolution.relations.values()].filter(
+      ({ name }) => name !== undefined && nameKey(name, dialect) === nameKey(wanted, dialect),
+    );
+  }
+
   /** A subquery has no rowid, so its INTEGER PRIMARY KEY is read instead. */
   function keyForRowid(node: Node): ColumnReference | undefined {
     const meaning = node.kind === "column" ? resolution.meanings.get(node) : undefined;
@@ -79,25 +85,27 @@ export function substituteTables(
       return undefined;
     }
     const { relation, column } = meaning.field;
-    const isRowid = standIns.has(relation) && relation.hiddenFields.includes(meaning.field);
-    return isRowid && column
-      ? { kind: "column", table: relation.name, name: column.name }
-      : undefined;
+    if (!column || !standIns.has(relation) || !relation.hiddenFields.includes(meaning.field)) {
+      return undefined;
+    }
+    const { name: table = "" } = relation;
+    const wouldCapture = ({ fields, hiddenFields }: Relation): boolean =>
+      hiddenFields[0]?.column === undefined &&
+      fields.some(({ key }) => key === nameKey(column.name, dialect));
+    if (relationsCalled(table).some(wouldCapture)) {
+      throw sharedName(table);
+    }
+    return { kind: "column", table, name: column.name };
   }
 
   function withoutNamespace(node: ColumnReference | Star): Node {
-    const { namespace, table } = node;
-    if (namespace === undefined || table === undefined) {
-      return node;
-    }
-    const namesakes = [...resolution.relations.values()].filter(
-      ({ name }) => name !== undefined && nameKey(name, dialect) === nameKey(table, dialect),
-    );
+    const { namespace, table = "" } = node;
+    const namesakes = namespace === undefined ? [] : relationsCalled(table);
     if (!namesakes.some((relation) => standIns.has(relation))) {
       return node;
     }
     if (namesakes.some((relation) => relation.table !== namesakes[0]?.table)) {
-      throw unsupported(`Calling two tables ${quoted(table)}`, "Give each an alias of its own.");
+      throw sharedName(table);
     }
     return { ...node, namespace: undefined };
   }
@@ -126,4 +134,8 @@ export function substituteTables(
         return node;
     }
   });
+}
+
+function sharedName(name: string): Error {
+  return unsupported(`Calling two tables ${quoted(name)}`, "Give each an alias of its own.");
 }

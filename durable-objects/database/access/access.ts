@@ -109,6 +109,7 @@ export class Access extends RpcTarget {
       readAll: (sql) => reads.readAll(sql),
       findValues: (texts, limit) =>
         this.#findValues(texts, limit, (depth) => values.search(texts, depth)),
+      searchValues: (texts, limit) => values.search(texts, limit),
       findColumns: (texts, limit) => names.findColumns(texts, limit),
       findTables: (question, limit) => names.findTables(question, limit),
       namesHidden: () => false,
@@ -140,6 +141,7 @@ export class Access extends RpcTarget {
       readAll: (sql) => reads.readAll(sql),
       findValues: (texts, limit) =>
         this.#findValues(texts, limit, (depth) => values.search(texts, depth)),
+      searchValues: (texts, limit) => values.search(texts, limit),
       findColumns: (texts, limit) => names.findColumns(texts, limit, role.visible),
       findTables: (question, limit) => names.findTables(question, limit, role.visible),
       namesHidden: role.namesHidden,

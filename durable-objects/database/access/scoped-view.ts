@@ -14,6 +14,9 @@ export interface ScopedView extends Retrieval {
   /** With descriptions and whatever profiles they may see. The same object until any of that changes. */
   schema: Schema;
 
+  /** `findValues` by spelling alone, with no call to the embedding model. */
+  searchValues: Retrieval["findValues"];
+
   read(request: QueryRequest): Promise<Execution>;
 
   readAll(sql: string): AsyncIterable<Result>;
