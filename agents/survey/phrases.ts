@@ -5,6 +5,9 @@ const MAX_PHRASES = 32;
 const MAX_WORDS = 200;
 const MAX_PHRASE_LENGTH = 100;
 
+/** A quotation this short may be a name whose parts are stored apart. */
+const MAX_NAME_WORDS = 3;
+
 /** In characters. Longer values are found from a part of them. */
 const UNSPACED_WINDOWS = [2, 4];
 
@@ -77,7 +80,8 @@ export function quotedIn(text: string): Phrase[] {
 /** The stretches of a text that could be stored values, likeliest first. */
 export function phrasesIn(text: string, isName: (word: string) => boolean): Phrase[] {
   const quoted = quotedIn(text);
-  const words = wordsIn(text).filter((word) => !quoted.some((quote) => overlaps(quote, word)));
+  const titles = quoted.filter((quote) => wordsIn(quote.text).length > MAX_NAME_WORDS);
+  const words = wordsIn(text).filter((word) => !titles.some((title) => overlaps(title, word)));
   const spelling = ({ start, end }: Span): string => text.slice(start, end);
   const isTelling = (word: Word): boolean => !isFraming(word.folded) && !isUnspaced(spelling(word));
   const isCapital = (word: Word): boolean =>

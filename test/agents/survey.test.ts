@@ -54,6 +54,7 @@ it.each([
   ["Brazilian owners of dogs", ["Brazil", "dog"]],
   ["Albums by Led Zepelin", ["Led Zeppelin"]],
   ["What did Ana buy?", ["Ana Moura", "Ana Silva"]],
+  [`Is "Rock Brazil" a member?`, ["Rock", "Brazil"]],
   ["Who has ana@example.com?", ["ana@example.com"]],
   ["who wrote for those about to rock we salute you", ["For Those About To Rock (We Salute You)"]],
   ["Where is the label 'all' or “rock”?", ["Rock", "all"]],
