@@ -1,7 +1,7 @@
 import { reportFailure, TabiyaError } from "../../core/errors.ts";
 import type { Schema } from "../../core/schema.ts";
 import { readSettings } from "../../core/settings.ts";
-import type { Source } from "../../core/source.ts";
+import type { WritableSource } from "../../core/source.ts";
 import type { Caller } from "../../core/view.ts";
 import type { SourceConfig } from "../../sources/config.ts";
 import type { Env } from "../env.ts";
@@ -25,7 +25,7 @@ interface Link {
 
 interface OpenSource {
   config: SourceConfig;
-  source: Source;
+  source: WritableSource;
 }
 
 /** Whose database this is and where its data lives. Keeps the source warm, and re-reads a live one's schema. */
@@ -62,7 +62,7 @@ export class SourceLink {
   }
 
   /** The current source, even if it was replaced while being opened. */
-  async source(): Promise<Source> {
+  async source(): Promise<WritableSource> {
     const link = this.current();
     if (link === undefined) {
       throw noSuchDatabase();

@@ -7,7 +7,7 @@ import {
   CONFIDENCE_LEVELS,
   REPAIR_KINDS,
 } from "../../core/answer.ts";
-import { CHANGE_STATES } from "../../core/change.ts";
+import { CHANGE_KINDS, CHANGE_STATES } from "../../core/change.ts";
 import { KNOWLEDGE_KINDS } from "../../core/knowledge.ts";
 import { MODEL_ROLES } from "../../core/model.ts";
 import { COLUMN_TYPES, DEFAULT_RESULT_LIMITS, MAX_ROWS, type Result } from "../../core/result.ts";
@@ -71,9 +71,11 @@ const unclear = z.object({ about: z.enum(["term", "value", "reading"]), term: z.
 
 export const changeSchema = z
   .object({
-    kind: z.enum(["insert", "update", "delete", "schema"]),
+    kind: z.enum(CHANGE_KINDS),
     table: z.string(),
     affectedRows: z.int(),
+    indirectRows: z.int().optional().describe("Further rows that triggers and foreign keys change."),
+    previewedAt: z.iso.datetime().optional().describe("The moment that now means in the SQL."),
     before: resultSchema,
     after: resultSchema,
     effect: z.string().describe("A digest. Approval is refused if the effect would now differ."),
