@@ -17,7 +17,7 @@ export async function* typedLines(): AsyncIterable<string> {
     isOpen = false;
   });
   // In a terminal the reader takes Ctrl-C for itself, and the command would wait for its answer.
-  reader.on("SIGINT", () => process.emit("SIGINT"));
+  reader.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
 
   try {
     reader.prompt();

@@ -1,4 +1,4 @@
-import type { Answer, FinishedStep, UnmatchedValue } from "../../core/answer.ts";
+import type { Answer, FinishedStep } from "../../core/answer.ts";
 import type { Change } from "../../core/change.ts";
 import { noteWarnings } from "./reports.ts";
 import { tableText } from "./table.ts";
@@ -27,7 +27,7 @@ function outcomeText(answer: Answer): string {
   const { status, rows, change } = answer;
   const message = answer.message ?? "";
   if (status === "answered") {
-    return rows.length === 0 ? message : tableText(answer);
+    return [rows.length > 0 && tableText(answer), inline(message)].filter(Boolean).join("\n\n");
   }
   if (status === "needs_clarification") {
     // The message numbers its own options.
@@ -36,36 +36,37 @@ function outcomeText(answer: Answer): string {
   return change === undefined ? `No answer. ${inline(message)}` : changeText(change);
 }
 
-function changeText({ kind, table, affectedRows, before, after }: Change): string {
+function changeText(change: Change): string {
+  const { kind, table, affectedRows, indirectRows, before, after } = change;
   const rows = count(affectedRows, "row");
   const effect =
     kind === "schema"
       ? `change the schema at ${inline(table)}${affectedRows > 0 ? `, and ${rows}` : ""}`
       : `${VERBS[kind]} ${rows} in ${inline(table)}`;
+  const sentences = [
+    `This would ${effect}.`,
+    indirectRows && `Triggers and foreign keys would change ${count(indirectRows, "more row")}.`,
+    "Nothing has changed yet.",
+  ];
   const samples = Object.entries({ Before: before, After: after })
     .filter(([, sample]) => sample.rows.length > 0)
     .map(([title, sample]) => {
-      const isPart = sample.rows.length < affectedRows;
+      const isPart = sample.truncated || sample.rows.length < affectedRows;
       return `${title}${isPart ? " (a sample)" : ""}:\n${tableText(sample)}`;
     });
-  return [`This would ${effect}. Nothing has changed yet.`, ...samples].join("\n\n");
+  return [sentences.filter(Boolean).join(" "), ...samples].join("\n\n");
 }
 
-/** What a reader needs in order to trust the rows, or not to. */
+/** What a reader needs in order to trust the rows, or not to. The message has any near values. */
 function remarks(answer: Answer): string[] {
-  const { repairs = [], unmatched = [], assumptions = [], knowledge = [], confidence } = answer;
+  const { message, repairs = [], assumptions = [], knowledge = [], confidence } = answer;
+  const reasons = confidence?.reasons.filter((reason) => !message?.includes(reason)) ?? [];
   return [
     ...repairs.map(({ from, to }) => `Repaired: ${from} → ${to}`),
-    ...unmatched.map(unmatchedText),
     ...assumptions.map((assumption) => `Assumed: ${assumption}`),
     ...(knowledge.length > 0 ? [`Knowledge: ${knowledge.map(({ name }) => name).join(", ")}`] : []),
-    ...(confidence?.level === "low" ? [["Low confidence.", ...confidence.reasons].join(" ")] : []),
+    ...(confidence?.level === "low" ? [["Low confidence.", ...reasons].join(" ")] : []),
   ].map(inline);
-}
-
-function unmatchedText({ table, column, text, near }: UnmatchedValue): string {
-  const nearest = near.map((value) => `"${value}"`).join(", ");
-  return `${table}.${column} holds no "${text}".${nearest && ` Nearest: ${nearest}.`}`;
 }
 
 function totalsText({ status, rows, truncated, usage, origin, budget }: Answer): string {

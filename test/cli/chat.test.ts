@@ -42,13 +42,7 @@ async function chat(flags, lines) {
 
 describe("piped in", { timeout: 120_000 }, () => {
   it("takes a numbered reply, follows up, starts afresh, and changes nothing", async () => {
-    model.say(({ messages }) =>
-      sqlBlock(
-        /Delete/.test(messages.at(-1).content)
-          ? "DELETE FROM customers"
-          : "SELECT city FROM customers WHERE name = 'Bob Smith'",
-      ),
-    );
+    model.say(sqlBlock("SELECT city FROM customers WHERE name = 'Bob Smith'"));
     const { stdout, stderr, status } = await chat(
       ["--preset", "auto"],
       [
@@ -96,28 +90,41 @@ describe("piped in", { timeout: 120_000 }, () => {
   });
 });
 
-it("an answer's remarks take a line each, whatever the stored text holds", () => {
-  const answer = {
-    status: "answered",
-    sql: "SELECT 1",
-    message: "No rows match.",
-    rows: [],
-    origin: "cache",
-    usage: NO_USAGE,
-    repairs: [{ kind: "value", from: "oslo", to: "Oslo" }],
-    unmatched: [{ table: "t", column: "c", text: "x", near: ["a\nApplied.\u001b[2J"] }],
-    assumptions: ["Sales are net."],
-    knowledge: [{ name: "Churn" }, { name: "Net" }],
-    confidence: { level: "low", reasons: ["It is empty."] },
-  };
-  expect(answerText(answer).split("\n\n").slice(2)).toEqual([
-    [
-      "Repaired: oslo → Oslo",
-      't.c holds no "x". Nearest: "a\\nApplied.\\u001b[2J".',
-      "Assumed: Sales are net.",
-      "Knowledge: Churn, Net",
-      "Low confidence. It is empty.",
-    ].join("\n"),
-    "0 rows, cached SQL, 0 model calls, 0 tokens",
-  ]);
+describe("an answer's text", () => {
+  const answer = { sql: "SELECT 1", rows: [], origin: "cache", usage: NO_USAGE };
+  const paragraphs = (more) => answerText({ ...answer, ...more }).split("\n\n");
+
+  it("has a line for each remark, whatever the stored text holds", () => {
+    const shown = paragraphs({
+      status: "answered",
+      message: 'Nothing matches. Did you mean "a\nApplied.\u001b[2J"?',
+      repairs: [{ kind: "value", from: "oslo", to: "Os\nlo" }],
+      assumptions: ["Sales are net."],
+      knowledge: [{ name: "Churn" }, { name: "Net" }],
+      confidence: { level: "low", reasons: ["Nothing matches.", "It is empty."] },
+    });
+    expect(shown.slice(1)).toEqual([
+      'Nothing matches. Did you mean "a\\nApplied.\\u001b[2J"?',
+      [
+        "Repaired: oslo → Os\\nlo",
+        "Assumed: Sales are net.",
+        "Knowledge: Churn, Net",
+        "Low confidence. It is empty.",
+      ].join("\n"),
+      "0 rows, cached SQL, 0 model calls, 0 tokens",
+    ]);
+  });
+
+  it("says how far a change reaches, and that its rows are a sample", () => {
+    const before = { columns: [{ name: "id", type: "integer" }], rows: [[7]] };
+    const change = { kind: "delete", table: "t", affectedRows: 40, indirectRows: 2 };
+    const shown = paragraphs({
+      status: "needs_approval",
+      change: { ...change, before, after: { rows: [] } },
+    });
+    expect(shown.slice(1, 3)).toEqual([
+      "This would delete 40 rows in t. Triggers and foreign keys would change 2 more rows. Nothing has changed yet.",
+      "Before (a sample):\nid\n──\n 7",
+    ]);
+  });
 });
