@@ -11,7 +11,7 @@ export type Shown = Pick<Session, "earlier" | "exchanges">;
 
 export function agentMessages(session: Session, shown: Shown, context: RunContext): ChatMessage[] {
   const told = [
-    openingText(shown.earlier, context),
+    openingText(session, shown.earlier, context),
     ...shown.exchanges.map(({ observed }) => `Result: ${observed}`),
   ];
   const standing = mustSubmit(session) ? ONLY_SUBMIT : `Budget left: ${remaining(session)}.`;
@@ -56,7 +56,12 @@ function actionLine(name: ActionName): string {
   return `- ${name}${takes ? ` <${takes}>` : ""} (${cost}): ${does}`;
 }
 
-function openingText(earlier: Exchange[], { question, briefing }: RunContext): string {
+function openingText(session: Session, earlier: Exchange[], context: RunContext): string {
+  const { question, briefing } = context;
+  const { clarified = [] } = question;
+  // Replies are in the transcript, unless another preset asked or the caller's rights have changed since.
+  const own = session.exchanges.filter(({ action }) => action === "ask").length;
+  const replies = clarified.slice(0, Math.max(0, clarified.length - own));
   const learnt = earlier.map(({ said, observed }) => `${said}\nResult: ${observed}`);
   return paragraphs(
     learnt.length > 0 ? "Your actions earlier in this conversation:" : "",
@@ -64,5 +69,6 @@ function openingText(earlier: Exchange[], { question, briefing }: RunContext): s
     ...question.history.map((turn) => `Earlier: ${turn.question}\n${fenced(turn.sql)}`),
     briefing ? `Today is ${briefing.today.date}.` : "",
     questionText(question),
+    ...replies.map(({ asked, reply }) => `${asked}\nThe user replies: ${reply}`),
   );
 }

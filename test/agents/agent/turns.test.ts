@@ -139,6 +139,12 @@ describe("the transcript", () => {
     expect(restarted.prompts("agent")).toEqual(whole.prompts("agent"));
   });
 
+  it("holds a reply that was given to another run", async () => {
+    const clarified = [{ about: "term", term: "hit", asked: "What is a hit?", reply: "A single." }];
+    const { prompts } = await play([sqlBlock(SONGS)], {}, { question: { clarified } });
+    expect(prompts("agent")[0]).toContain("What is a hit?\nThe user replies: A single.");
+  });
+
   it("keeps the schema and the last result within a small context", async () => {
     const tables = Array.from({ length: 200 }, (_, at) => table(`t${at}`, "a", "b", "c"));
     const long = (mark) => `Action: execute SELECT '${mark.repeat(99)}', '${"z ".repeat(49)}'`;
