@@ -7,6 +7,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fenced } from "../../agents/prompt-text.ts";
+import { STYLES } from "../../agents/vote/styles-prompt.ts";
 import { cleanUp } from "../../cli/cleanup.ts";
 import { note } from "../../cli/output/terminal.ts";
 import type { ChatMessage } from "../../core/model.ts";
@@ -26,6 +27,9 @@ const REVISERS: OwnSystem[] = ["mac-sql", "chess", "fast"];
 
 /** Each reviser is given one question in this many. */
 const REVISION_STRIDE = 8;
+
+/** One in this many of `fast`'s prompts ends with a line of advice, as the vote's do. */
+const ADVICE_STRIDE = 5;
 
 /** A reply in the form that each system asks for, at its shortest. */
 const REPLIES = {
@@ -82,6 +86,13 @@ try {
   }
 } finally {
   await cleanUp();
+}
+
+for (const [index, prompt] of Object.entries(generation.get("fast") ?? {})) {
+  const request = prompt?.at(-1);
+  if (request !== undefined && Number(index) % ADVICE_STRIDE === 0) {
+    request.content += `\n${STYLES[Number(index) % STYLES.length]?.advice}`;
+  }
 }
 
 const shared = lessons.filter(({ index }) => [...generation.values()].every((all) => all[index]));
