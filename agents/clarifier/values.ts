@@ -6,15 +6,22 @@ import { qualifiedName, type Schema, type Table } from "../../core/schema.ts";
 import type { DatabaseView } from "../../core/view.ts";
 import { areJoined, isEnglish, stemsIn, stemsOfNames } from "../dialogue/words.ts";
 import { folded } from "../likeness.ts";
-import { isUnspaced } from "../survey/phrases.ts";
+import { isFraming, isUnspaced } from "../survey/phrases.ts";
 import { type Ambiguity, isKey, isSettled, MAX_OPTIONS } from "./ambiguity.ts";
 
 /** The asker wants everything that matches. */
 const WANTS_ALL =
-  /\b(?:contain\w*|includ\w+|like|match\w*|substring|words?|letters?|phrase|mention\w*|related|start\w*|begin\w*|end(?:s|ing)?|prefix|suffix|(?:in|as part of) (?:its|their|the|his|her) \w*\s?(?:name|title|description)s?|(?:sur|first |last |family )names? (?:is |of )?\p{Lu})|含|包含|始ま|終わ/iu;
+  /\b(?:contain\w*|includ\w+|(?<!(?:would|'d) )like|match\w*|substring|words?|letters?|phrase|mention\w*|related|start\w*|begin\w*|end(?:s|ing)?|prefix|suffix|(?:in|as part of) (?:its|their|the|his|her) \w*\s?(?:name|title|description)s?|(?:sur|first |last |family )names?)\b|含|包含|始ま|終わ/iu;
 
 /** Words of a column's name that do not say what kind of thing it holds. */
 const BLAND = new Set(stemsIn("name title label text value description desc"));
+
+/** Capitalised, and yet no name. */
+const CALENDAR =
+  /^(?:January|February|March|April|May|June|July|August|September|October|November|December|\w+day|(?:Second|Minute|Hour|Day|Week|Month|Quarter|Year)s?)$/;
+
+/** A value that is longer than the asker's words by more than this is a sentence that holds them. */
+const MAX_MORE_WORDS = 3;
 
 type Setting = Pick<DatabaseView, "schema" | "privateValues">;
 
@@ -92,11 +99,15 @@ function rivalValues(places: Place[], term: string, rest: string): Place[] {
     [...stemsIn(table), ...kindOf(column)].some((stem) => said.has(stem)),
   );
   const names = (pointedAt.length > 0 ? pointedAt : places).filter(
-    ({ value }) => nameWords(value).length <= nameWords(term).length + 3,
+    ({ value }) => nameWords(value).length <= nameWords(term).length + MAX_MORE_WORDS,
   );
-  return names.filter(
-    ({ value }, index) => names.findIndex((it) => folded(it.value) === folded(value)) === index,
-  );
+  const [best] = names;
+  return names
+    .filter(({ table, column }) => table === best?.table && column === best.column)
+    .filter(
+      ({ value }, index, all) =>
+        all.findIndex((it) => folded(it.value) === folded(value)) === index,
+    );
 }
 
 /** `Country` and `BillingCountry` hold one kind of thing, as do `country.name` and `Country`. */
@@ -124,10 +135,13 @@ function kindOf(column: string): string[] {
 }
 
 function placesOf(matches: ValueMatch[], { tables }: Schema): Place[] {
-  return matches.flatMap((match) => {
+  const places = matches.flatMap((match) => {
     const of = tables.find((table) => qualifiedName(table) === match.table);
     return of === undefined ? [] : [{ ...match, of }];
   });
+  // A view repeats what its tables hold.
+  const inTables = places.filter(({ of }) => of.kind === "table");
+  return inTables.length > 0 ? inTables : places;
 }
 
 /** An everyday word matches many values by chance. Capitals or quotes show that a name was meant. */
@@ -135,5 +149,9 @@ function isName(term: string, text: string): boolean {
   const at = text.indexOf(term);
   const isQuoted = /["'‘“„«「『]/.test(text.charAt(at - 1));
   const isCapital = /^\p{Lu}/u.test(term) && (at > 0 || !isEnglish(text));
-  return at >= 0 && term.length > 1 && (isQuoted || isCapital || isUnspaced(term));
+  // "Christmas songs" are all that match.
+  const [, plural] = text.slice(at + term.length).match(/^ ([a-z]{3,}s)\b/) ?? [];
+  const isClass = plural !== undefined && !isFraming(plural) && isEnglish(text);
+  const isMarked = isQuoted || isUnspaced(term) || (isCapital && !isClass && !CALENDAR.test(term));
+  return at >= 0 && term.length > 1 && isMarked;
 }

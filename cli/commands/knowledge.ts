@@ -42,8 +42,8 @@ function importCommand(): Command {
       if (type === undefined) {
         throw usageError(`${file} must end in one of ${[...MEDIA_TYPES.keys()].join(", ")}.`);
       }
-      const payload = { headers: { "content-type": type }, body: await textOf(file) };
-      const meanings = flags.meanings && readColumnMeanings(await textOf(flags.meanings));
+      const payload = { headers: { "content-type": type }, body: await bytesOf(file) };
+      const meanings = flags.meanings && readColumnMeanings(String(await bytesOf(flags.meanings)));
 
       const api = await tenantApi(flags);
       const stored = await api.json<KnowledgeFound>("PUT", routeOf(database), payload);
@@ -125,8 +125,8 @@ function routeOf(database: string): string {
   return `${databasePath(database)}/knowledge`;
 }
 
-function textOf(file: string): Promise<string> {
-  return readFile(file, "utf8").catch((error: unknown) => {
+function bytesOf(file: string): Promise<Buffer> {
+  return readFile(file).catch((error: unknown) => {
     throw fileError(file, error);
   });
 }

@@ -78,7 +78,7 @@ knowledgeRoutes.openapi(
     const { caller, database } = await pathDatabase(c);
     const readFile = FILE_READERS.get(mediaTypeOf(c));
     const drafts = readFile
-      ? readFile(await c.req.text())
+      ? readFile(utf8(await c.req.arrayBuffer()))
       : baseSchema.parse(await c.req.json()).entries.map((entry) => ({ entry }));
     return c.json(unwrap(await database.knowledge.replace(caller, drafts)), 200);
   },
@@ -175,4 +175,12 @@ function requireKnownType(c: AppContext, next: Next): Promise<void> {
     throw new TabiyaError("file_unsupported", message);
   }
   return next();
+}
+
+function utf8(bytes: ArrayBuffer): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
+  } catch {
+    throw new TabiyaError("file_invalid", "The file is not UTF-8. Save it as that.");
+  }
 }

@@ -1,6 +1,8 @@
 import { type Entry, keyOf, namesOf } from "./entries.ts";
-import { citations, lastWord } from "./gaps.ts";
+import { citations } from "./gaps.ts";
 import { type Labels, labelsOf, Passage, stemsOf } from "./labels.ts";
+
+const SEVERAL_NAMES = 3;
 
 /** A name that an entry builds on and that no entry has. */
 export interface Gap {
@@ -23,6 +25,7 @@ export class KnowledgeBase {
   readonly #byName = new Map<string, Indexed>();
   readonly #holders = new Map<string, number>();
   readonly #endings = new Set<string>();
+  readonly #inNames = new Map<string, number>();
   readonly #links = new Map<Indexed, Indexed[]>();
   readonly #gaps = new Map<Indexed, Gap[]>();
 
@@ -36,7 +39,7 @@ export class KnowledgeBase {
       const { names } = indexed.labels;
       for (const { text } of names) {
         this.#byName.set(keyOf(text), indexed);
-        this.#endings.add(text.includes(" ") ? lastWord(text) : "");
+        this.#countWordsOf(text);
       }
       for (const word of new Set([...indexed.words, ...names.flatMap(({ words }) => words)])) {
         this.#holders.set(word, (this.#holders.get(word) ?? 0) + 1);
@@ -80,12 +83,31 @@ export class KnowledgeBase {
         declared,
       });
       const declared = uses.filter((name) => !this.named(name)).map((name) => gap(name, true));
-      const evident = citations(citingText(from.entry), (word) => this.#endings.has(word))
+      const evident = citations(citingText(from.entry), (title) => this.#isLikeNames(title))
         .filter((name) => !this.named(name))
         .map((name) => gap(name, false))
         .filter(({ labels }) => ![...declared, ...this.all].some((it) => alike(it.labels, labels)));
       return [...declared, ...evident];
     });
+  }
+
+  #countWordsOf(name: string): void {
+    const words = name.split(" ");
+    if (words.length > 1) {
+      this.#endings.add(words.at(-1) ?? "");
+      for (const word of words) {
+        this.#inNames.set(word, (this.#inNames.get(word) ?? 0) + 1);
+      }
+    }
+  }
+
+  /** True when a title ends as a name does, or has a word that several names have. */
+  #isLikeNames(title: string): boolean {
+    const words = title.split(" ");
+    return (
+      this.#endings.has(words.at(-1) ?? "") ||
+      words.some((word) => (this.#inNames.get(word) ?? 0) >= SEVERAL_NAMES)
+    );
   }
 }
 

@@ -25,8 +25,7 @@ export interface Found {
 export function findKnowledge(base: KnowledgeBase, question: Question, reader: Reader): Found {
   const ranker = new Ranker(base, reader.schema);
   const sees = ({ entry }: Indexed): boolean => reader.sees(entry);
-  const gapsOf = (indexed: Indexed): Gap[] =>
-    base.gapsOf(indexed).filter(({ declared, labels }) => declared || !ranker.isInSchema(labels));
+  const isOpen = ({ declared, labels }: Gap): boolean => declared || !ranker.isInSchema(labels);
   const matchesIn = (passage: Passage): Match[] =>
     ranker.matches(passage).filter(({ indexed }) => sees(indexed));
 
@@ -39,10 +38,11 @@ export function findKnowledge(base: KnowledgeBase, question: Question, reader: R
   // A question may name what entries only cite. The first that cites it may say something of it.
   const cited = new Map<string, Indexed>();
   for (const indexed of base.all) {
-    for (const { name, labels } of gapsOf(indexed)) {
-      const isNamedIn = (passage: Passage): boolean => ranker.nearlyNames(passage, labels);
-      if (!cited.has(name) && isNamedIn(own) && !turns.some(isNamedIn) && sees(indexed)) {
-        cited.set(name, indexed);
+    for (const gap of base.gapsOf(indexed)) {
+      const isNamedIn = (passage: Passage): boolean => ranker.nearlyNames(passage, gap.labels);
+      const isNew = !cited.has(gap.name) && isNamedIn(own) && !turns.some(isNamedIn);
+      if (isNew && isOpen(gap) && sees(indexed)) {
+        cited.set(gap.name, indexed);
       }
     }
   }
@@ -55,9 +55,11 @@ export function findKnowledge(base: KnowledgeBase, question: Question, reader: R
     chains.add([indexed]);
   }
 
+  const gapsIn = (chain: Indexed[]): string[] =>
+    chain.flatMap((indexed) => base.gapsOf(indexed).filter(isOpen)).map(({ name }) => name);
   // An earlier turn got past its own gaps, and its SQL shows how.
-  const gaps = needed.filter((indexed) => !settled.includes(indexed)).flatMap(gapsOf);
-  const missing = [...cited.keys(), ...gaps.map(({ name }) => name)];
+  const passed = gapsIn(settled);
+  const missing = [...cited.keys(), ...gapsIn(needed)].filter((name) => !passed.includes(name));
   return { entries: chains.inOrder(), missing: [...new Set(missing)] };
 }
 

@@ -17,19 +17,15 @@ const MEASURE = /\b(?:Score|Index|Ratio|Rate|Factor|Metric|Indicator|Margin|Quot
 
 /**
  * What a definition cites as one would cite another entry: "a high Service Support Score", or
- * "0.4 × CES". `endsAnEntry` says whether a word is the last of some entry's name.
+ * "0.4 × CES". `isLikeNames` tells such a title from a proper name, such as New York.
  */
-export function citations(definition: string, endsAnEntry: (word: string) => boolean): string[] {
+export function citations(definition: string, isLikeNames: (title: string) => boolean): string[] {
   const text = definition.replace(QUOTED, " ");
   const titles = (text.match(TITLE) ?? []).filter(
-    (title) => title.endsWith(")") || MEASURE.test(title) || endsAnEntry(lastWord(title)),
+    (title) => title.endsWith(")") || MEASURE.test(title) || isLikeNames(title),
   );
   const operands = (text.match(OPERAND) ?? []).filter((letters) => !NOT_OPERANDS.test(letters));
   return [...new Set([...titles, ...operands])].filter((name) => !definesItself(text, name));
-}
-
-export function lastWord(name: string): string {
-  return name.split(" ").at(-1) ?? "";
 }
 
 /** "where Housing Costs are the rent" explains its own term. "where DTI is the Debt Ratio" only expands one. */

@@ -14,6 +14,8 @@ const LONG_NAME = 7;
 export interface Label {
   text: string;
   phrase: string;
+  /** Folded, without spaces. */
+  letters: string;
   /** Its stems, without the words that say nothing. */
   words: string[];
 }
@@ -35,7 +37,12 @@ export function labelsOf(names: string[]): Labels {
     .map((name) => (name.match(/(?<![\p{L}'’])[\p{Lu}\p{Ll}]/gu) ?? []).join("").toUpperCase())
     .filter(({ length }) => length >= MIN_INITIALS);
   return {
-    names: spellings.map((text) => ({ text, phrase: phraseOf(text), words: stemsOf(text) })),
+    names: spellings.map((text) => ({
+      text,
+      phrase: phraseOf(text),
+      letters: fold(text),
+      words: stemsOf(text),
+    })),
     abbreviations: [...spellings.filter(isAbbreviation), ...initials],
   };
 }
@@ -74,13 +81,13 @@ export class Passage {
     return names.some(({ words }) => words.length > 1 && words.every((it) => this.words.has(it)));
   }
 
-  #spells({ text, phrase, words }: Label): boolean {
+  #spells({ text, phrase, letters, words }: Label): boolean {
     return (
       this.#phrases.has(phrase) ||
       (text.length >= LONG_NAME &&
         words.length > 1 &&
         words.some((word) => this.words.has(word)) &&
-        this.#letters.includes(fold(text)))
+        this.#letters.includes(letters))
     );
   }
 }

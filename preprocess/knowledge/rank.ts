@@ -56,13 +56,14 @@ export class Ranker {
 
   /** Best first. */
   matches(text: Passage): Match[] {
+    const said = [...text.words];
     return this.#base.all
       .map((indexed) => {
         const named =
           text.names(indexed.labels) ||
           text.hasAllOf(indexed.labels) ||
           this.#governs(indexed, text);
-        return { indexed, named, score: this.#score(indexed, text) + (named ? NAMED : 0) };
+        return { indexed, named, score: this.#score(indexed, said) + (named ? NAMED : 0) };
       })
       .filter(({ score }) => score >= MIN_SCORE)
       .sort((a, b) => b.score - a.score);
@@ -81,7 +82,7 @@ export class Ranker {
 
   isInSchema({ names }: Labels): boolean {
     const { phrases, described } = this.#schema;
-    return names.some(({ phrase, text }) => phrases.has(phrase) || described.includes(fold(text)));
+    return names.some(({ phrase, letters }) => phrases.has(phrase) || described.includes(letters));
   }
 
   /** A rule holds for every question about a table that it speaks of. */
@@ -94,13 +95,13 @@ export class Ranker {
     );
   }
 
-  #score({ labels, words }: Indexed, text: Passage): number {
+  #score({ labels, words }: Indexed, said: string[]): number {
     const inName = labels.names.map((label) => {
-      const shared = this.#weigh(label.words.filter((word) => text.words.has(word)));
-      const share = shared / (this.#weigh(label.words) || 1);
+      const shared = this.#weigh(label.words.filter((word) => said.includes(word)));
+      const share = shared === 0 ? 0 : shared / this.#weigh(label.words);
       return shared * (0.5 + share);
     });
-    const inDefinition = this.#weigh([...text.words].filter((word) => words.has(word)));
+    const inDefinition = this.#weigh(said.filter((word) => words.has(word)));
     return Math.max(...inName) + DEFINITION_WEIGHT * inDefinition;
   }
 

@@ -1,4 +1,7 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { runCli } from "../support/cli.ts";
 import { sqlBlock } from "../support/scripted-model.ts";
 import { startService } from "../support/service.ts";
 import { endUser } from "../support/tokens.ts";
@@ -73,6 +76,7 @@ describe("the knowledge base", () => {
   test.each([
     [FILE.replace("amount - cost", "amount - costs"), YAML, 422, /Line 9, entry "Margin".*costs/],
     [FILE.replace("sum(orders.amount)", "DELETE FROM orders"), YAML, 422, /Line 3/],
+    [Buffer.from(FILE.replace("charged", "chargé"), "latin1"), YAML, 422, /UTF-8/],
     ["", YAML, 422, /version: 1/],
     ["{", { "content-type": "application/json" }, 400, /JSON/],
     [{ entries: [{ name: "A" }] }, {}, 400, /entries.0.definition/],
@@ -260,3 +264,25 @@ test("a follow-up's prompt holds the previous SQL, and a new topic's does not", 
   await reply(first, "How many warehouses are there?");
   expect(model.requests[0].prompt).not.toContain("count(*) FROM customers");
 });
+
+test("the command line imports BIRD-Interact's files, exports and searches", async () => {
+  const path = (name) => join(service.data, name);
+  const env = { TABIYA_API_KEY: tenant.token };
+  const run = (...args) => runCli(["knowledge", ...args, "--url", service.url], { env });
+  const descriptions = "/v1/databases/shop/descriptions";
+  await tenant.put(descriptions, [{ table: "orders", description: "Sales." }]);
+  writeFileSync(path("kb.jsonl"), '{"id": 1, "knowledge": "Spend", "definition": "Amounts."}');
+  writeFileSync(path("meanings.json"), '{"shop|orders|amount": "In euros."}');
+
+  await run("import", "shop", path("kb.jsonl"), "--meanings", path("meanings.json"));
+  expect((await tenant.get(descriptions)).body).toMatchObject([
+    { description: "Sales." },
+    { column: "amount", description: "In euros." },
+  ]);
+  const [, found] = await Promise.all([
+    run("export", "shop", path("kb.yaml")),
+    run("search", "shop", "Spend by state"),
+  ]);
+  expect(readFileSync(path("kb.yaml"), "utf8")).toContain("  - name: Spend\n");
+  expect(found.stdout).toBe("Spend: Amounts.\n");
+}, 90_000);

@@ -81,6 +81,12 @@ describe("a value", () => {
     ["Orders for the state of Georgia", georgia],
     ["Total sales in Brazil", brazil],
     ["Which names contain Smith?", smith],
+    ["How many Smith customers are there?", smith],
+    [
+      "Sales in May",
+      mention("May", 0.7, ["customers", "name", "Al May"], ["customers", "name", "Bo May"]),
+    ],
+    ["Sales of Ada", mention("Ada", 1, ["customers", "name"], ["orders", "billing_country"])],
   ])("is not asked about: %s", async (text, more) => {
     expect(await asked(text, more)).toBeUndefined();
   });

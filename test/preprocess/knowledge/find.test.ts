@@ -53,6 +53,10 @@ test("a missing link is noticed, whether declared, cited or named by the questio
   expect(find("Rank people by basket size").missing).toEqual(["Basket Size Index"]);
 });
 
+test("a missing link that an earlier turn got past is not raised again", () => {
+  expect(find("And their basket size?", { history: ["List the whales"] }).missing).toEqual([]);
+});
+
 test("a withheld entry is neither found nor missed, and nor is what it lacks", () => {
   const found = find("Customer lifetime value", { hidden: ["Revenue"] });
   expect(found).toMatchObject({ names: ["Customer Lifetime Value (LTV)"], missing: [] });
