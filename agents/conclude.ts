@@ -3,7 +3,7 @@ import type { Briefing } from "../core/briefing.ts";
 import { APPROVAL_LIFETIME_MS } from "../core/change.ts";
 import type { Failure } from "../core/errors.ts";
 import { NO_ROWS, type Result } from "../core/result.ts";
-import { confidenceIn } from "./confidence.ts";
+import { confidenceIn, unmatchedText } from "./confidence.ts";
 import type { RunState } from "./step.ts";
 
 /** Reads the answer off a run's last state. Nothing that a model wrote reaches it but the SQL. */
@@ -36,9 +36,9 @@ function appraisal(
 
 /** What to say beside rows, if anything. */
 export function answerMessage({ rows }: Result, unmatched: UnmatchedValue[] = []): string | null {
-  const sentences = unmatched.map(({ table, column, text, near }) => {
-    const offer = near.map((value) => `"${value}"`).join(" or ");
-    return `Nothing in ${table}.${column} matches "${text}".${offer && ` Did you mean ${offer}?`}`;
+  const sentences = unmatched.map((value) => {
+    const offer = value.near.map((near) => `"${near}"`).join(" or ");
+    return offer ? `${unmatchedText(value)} Did you mean ${offer}?` : unmatchedText(value);
   });
   return [...(rows.length === 0 ? ["No rows match."] : []), ...sentences].join(" ") || null;
 }

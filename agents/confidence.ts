@@ -1,4 +1,4 @@
-import { CONFIDENCE_LEVELS, type Confidence } from "../core/answer.ts";
+import { CONFIDENCE_LEVELS, type Confidence, type UnmatchedValue } from "../core/answer.ts";
 import type { Mention } from "../core/briefing.ts";
 import { textLiterals } from "./literals.ts";
 import type { Poll, RanCandidate } from "./step.ts";
@@ -27,6 +27,10 @@ export function confidenceIn(grounds: Grounds): Confidence {
   return { level: worst.level, reasons: [worst, ...others].map(({ reason }) => reason) };
 }
 
+export function unmatchedText({ table, column, text }: UnmatchedValue): string {
+  return `Nothing in ${table}.${column} matches "${text}".`;
+}
+
 /** A flaw that every candidate kept, though told of it, may be what the question needs. */
 function checks({ candidate, poll }: Grounds): Finding[] {
   const { doubts = [], unmatched = [] } = candidate;
@@ -37,9 +41,7 @@ function checks({ candidate, poll }: Grounds): Finding[] {
     ...doubts.map((doubt) =>
       found(flaws.includes(doubt) && !isUnanimous ? "low" : "medium", doubt.reason),
     ),
-    ...unmatched.map(({ table, column, text }) =>
-      found("low", `Nothing in ${table}.${column} matches "${text}".`),
-    ),
+    ...unmatched.map((value) => found("low", unmatchedText(value))),
   ];
 }
 

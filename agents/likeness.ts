@@ -12,3 +12,8 @@ export function folded(text: string): string {
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
+
+/** Equal for an English word and its plural. */
+export function stem(word: string): string {
+  return word.replace(/(?:ies|e?s|[ey])$/, "");
+}

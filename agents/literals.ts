@@ -1,7 +1,7 @@
 import { quoteText } from "../sql/quote.ts";
 
 /** Quoted names and comments are matched too, so that an apostrophe inside one opens no text. */
-const QUOTED = /"[^"]*"|--[^\n]*|\/\*[\s\S]*?\*\/|'((?:[^']|'')*)'/g;
+const QUOTED = /"[^"]*"?|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)|'([^']*(?:''[^']*)*)'?/g;
 
 const COMPARISON = /(?:=|<>|like|\bin\s*\(|'\s*,)\s*$/i;
 const WRITE_WORD = /\b(?:insert|update|delete|create|alter|drop|truncate|replace\s+into)\b/i;

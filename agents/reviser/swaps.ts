@@ -1,11 +1,11 @@
+import type { Briefing } from "../../core/briefing.ts";
 import { folded } from "../likeness.ts";
 import { comparedLiterals, textLiterals } from "../literals.ts";
-import type { RanCandidate, RunContext, TriedCandidate } from "../step.ts";
+import type { Question, RanCandidate, RunContext, TriedCandidate } from "../step.ts";
 
 /**
  * True when a revision drops a value that the asker named and the database may lack, or puts another
- * in its place. That finds rows, but for another question. Only the asker's side can offer a stand-in:
- * the question itself, its hint, a reply or a definition.
+ * in its place. That finds rows, but for another question.
  */
 export function swapsValue(
   revision: RanCandidate,
@@ -15,40 +15,40 @@ export function swapsValue(
   if (briefing === undefined || original.sql === null) {
     return false;
   }
-  const asked = folded([question.text, ...question.history.map((turn) => turn.question)].join());
-  const offered = [
+  const before = textLiterals(original.sql).map(folded);
+  const after = textLiterals(revision.sql).map(folded);
+  const respelt = (revision.repairs ?? []).map(({ from }) => folded(from));
+  const lost = atRisk(original, question).filter((text) => ![...after, ...respelt].includes(text));
+
+  const offered = offeredBy(question, briefing, original.stage === "failed");
+  const standIns = after.filter((text) => offered.has(text) && !before.includes(text));
+  return new Set(lost).size > new Set(standIns).size;
+}
+
+/** The asker's texts that are absent. SQL that failed never met the data, so any of its own may be. */
+function atRisk(candidate: TriedCandidate, { text, history }: Question): string[] {
+  const asked = folded([text, ...history.map(({ question }) => question)].join());
+  const texts =
+    candidate.stage === "failed"
+      ? comparedLiterals(candidate.sql ?? "")
+      : (candidate.unmatched ?? []).map((value) => value.text);
+  return texts.map(folded).filter((value) => /\p{L}/u.test(value) && asked.includes(value));
+}
+
+/**
+ * What may stand in for a value: one that the question, its hint, a reply or a definition gives.
+ * A value that only resembles the question's words does not, once repair has turned it down.
+ */
+function offeredBy(question: Question, briefing: Briefing, withNear: boolean): Set<string> {
+  const explanations = [
     question.evidence ?? "",
     ...(question.clarified ?? []).map(({ reply }) => reply),
     ...briefing.knowledge.entries.flatMap(({ definition, sql = "" }) => [definition, sql]),
   ];
-
-  // SQL that failed was never compared with the data, so any of its values may be absent.
-  const atRisk =
-    original.stage === "failed"
-      ? comparedLiterals(original.sql)
-      : (original.unmatched ?? []).map(({ text }) => text);
-  const before = textLiterals(original.sql).map(folded);
-  const after = textLiterals(revision.sql).map(folded);
-  const kept = [...after, ...(revision.repairs ?? []).map(({ from }) => folded(from))];
-  const lost = new Set(
-    atRisk
-      .map(folded)
-      .filter((text) => /\p{L}/u.test(text) && asked.includes(text) && !kept.includes(text)),
-  );
-
   const found = briefing.mentions
     .flatMap(({ matches }) => matches)
-    .filter(({ score }) => score === 1 || original.stage === "failed")
-    .map(({ value }) => folded(value));
-  const isOffered = (text: string): boolean =>
-    found.includes(text) ||
-    offered.some(
-      (words) =>
-        words.split(/\s+/).map(folded).includes(text) ||
-        textLiterals(words).map(folded).includes(text),
-    );
-  const standIns = new Set(
-    after.filter((text) => text !== "" && !before.includes(text) && isOffered(text)),
-  );
-  return lost.size > standIns.size;
+    .filter(({ score }) => score === 1 || withNear)
+    .map(({ value }) => value);
+  const given = explanations.flatMap((text) => [text, ...text.split(/\s+/), ...textLiterals(text)]);
+  return new Set([...found, ...given].map(folded).filter(Boolean));
 }

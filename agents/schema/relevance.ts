@@ -1,5 +1,6 @@
 import { qualifiedName, type Schema, type Table } from "../../core/schema.ts";
 import { orDegrade } from "../degrade.ts";
+import { stem } from "../likeness.ts";
 import type { RunContext } from "../step.ts";
 import { bridged } from "./bridges.ts";
 import type { ColumnName, Selection } from "./selection.ts";
@@ -118,5 +119,5 @@ function mentions(text: string): (name: string) => boolean {
 function spacedWords(text: string): string {
   const split = text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ").toLowerCase();
   const words = split.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return ` ${words.map((word) => word.replace(/(?:ies|e?s|[ey])$/, "")).join(" ")} `;
+  return ` ${words.map(stem).join(" ")} `;
 }

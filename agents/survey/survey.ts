@@ -3,7 +3,7 @@ import type { KnowledgeFound } from "../../core/knowledge.ts";
 import type { Question } from "../../core/question.ts";
 import type { Retrieval } from "../../core/retrieval.ts";
 import { qualifiedName, type Schema } from "../../core/schema.ts";
-import { folded } from "../likeness.ts";
+import { folded, stem } from "../likeness.ts";
 import { bridged } from "../schema/bridges.ts";
 import { mentionsIn } from "./mentions.ts";
 import { type Phrase, phrasesIn, quotedIn } from "./phrases.ts";
@@ -56,7 +56,7 @@ function isSmall({ tables }: Schema): boolean {
 async function findMentions(question: Question, database: Searchable): Promise<Mention[]> {
   const { text, evidence = "", clarified = [] } = question;
   const vocabulary = vocabularyOf(database.schema);
-  const isName = (word: string): boolean => vocabulary.has(singular(word));
+  const isName = (word: string): boolean => vocabulary.has(stem(word));
   const definitions = clarified.filter(({ about }) => about === "term").map(({ reply }) => reply);
   const sources: { text: string; phrases: Phrase[] }[] = [
     ...[text, ...definitions].map((said) => ({ text: said, phrases: phrasesIn(said, isName) })),
@@ -79,14 +79,10 @@ function vocabularyOf(schema: Schema): Set<string> {
     new Set(
       schema.tables
         .flatMap((table) => [table, ...table.columns])
-        .map(({ name }) => singular(folded(name))),
+        .map(({ name }) => stem(folded(name))),
     );
   vocabularies.set(schema, vocabulary);
   return vocabulary;
-}
-
-function singular(word: string): string {
-  return word.replace(/(?:ies|e?s|[ey])$/, "");
 }
 
 /** All that says what the question is about. A follow-up may say little by itself. */

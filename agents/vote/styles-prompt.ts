@@ -1,10 +1,10 @@
+import { FINISH } from "../generator/styles-prompt.ts";
+
 export interface Style {
   advice: string;
   /** True when the reply works up to its query. */
   stepwise: boolean;
 }
-
-const FINISH = 'End with "Final query:" and the whole query in one ```sql block.';
 
 /** Each comes at the question another way, so that their mistakes differ. */
 export const STYLES: Style[] = [

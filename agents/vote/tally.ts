@@ -1,5 +1,6 @@
 import { type Cluster, clustersOf } from "../pool/clusters.ts";
 import { improves } from "../reviser/judge.ts";
+import { swapsValue } from "../reviser/swaps.ts";
 import type { Poll, RanCandidate, RunContext, TriedCandidate } from "../step.ts";
 import { flawsOf } from "./suspicion.ts";
 
@@ -46,15 +47,30 @@ export class Tally {
     return {
       tried: this.#ballots.length + 1,
       results: clusters.map((cluster) => ({
-        sql: soundest(cluster).sql,
+        sql: this.#soundest(cluster).sql,
         agreeing: cluster.members.length,
       })),
-      tied: level.length > 1 ? level.map((cluster) => soundest(cluster).sql) : [],
+      tied: level.length > 1 ? level.map((cluster) => this.#soundest(cluster).sql) : [],
     };
   }
 
-  #agrees({ summary }: RanCandidate): boolean {
-    return this.#first.stage === "ran" && summary[this.#by] === this.#first.summary[this.#by];
+  /** Finding nothing for another value is no agreement. */
+  #agrees(candidate: RanCandidate): boolean {
+    const first = this.#first;
+    return (
+      first.stage === "ran" &&
+      candidate.summary[this.#by] === first.summary[this.#by] &&
+      !swapsValue(candidate, first, this.#context)
+    );
+  }
+
+  /** The query that stands for a result: the one with fewest flaws, and of those the first. */
+  #soundest({ members }: Cluster): RanCandidate {
+    const first = members.find((member) => member === this.#first) ?? members[0];
+    return members.reduce(
+      (best, next) => (flawsOf(next).length < flawsOf(best).length ? next : best),
+      first,
+    );
   }
 
   #clusters(): Cluster[] {
@@ -65,10 +81,4 @@ export class Tally {
     }));
     return clustersOf(pool, this.#by);
   }
-}
-
-function soundest({ members }: Cluster): RanCandidate {
-  return members.reduce((best, next) =>
-    flawsOf(next).length < flawsOf(best).length ? next : best,
-  );
 }

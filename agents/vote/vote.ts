@@ -50,7 +50,7 @@ export function vote(options: StepOptions<"vote"> = {}): Step[] {
       const tally = new Tally(first.candidate, context);
       const write = writer(first.candidate, state, context, options);
       for (const fault of await collect(count, write, trials, tally)) {
-        if (!isModelFault(fault) && !isOutOfBudget(fault)) {
+        if (!isSurvivable(fault, first.candidate)) {
           throw fault;
         }
         report.degrade(fault.message);
@@ -128,7 +128,12 @@ async function collect(
   return faults;
 }
 
-/** At the deadline, the candidates that have arrived still count. */
-function isOutOfBudget(error: unknown): error is TabiyaError {
-  return error instanceof TabiyaError && error.code === "run_budget_spent";
+/** The candidates that have arrived still count when a model fails, time is up, or the database goes. */
+function isSurvivable(error: unknown, first: TriedCandidate): error is TabiyaError {
+  const code = error instanceof TabiyaError ? error.code : undefined;
+  return (
+    isModelFault(error) ||
+    code === "run_budget_spent" ||
+    (code === "source_unavailable" && first.stage === "ran")
+  );
 }

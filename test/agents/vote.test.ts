@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { TabiyaError } from "../../core/errors.ts";
 import { DOWN, run, sqlBlock } from "./harness.ts";
 
 const question = { text: "How many albums are there?" };
@@ -57,6 +58,16 @@ it("keeps its first answer when the other calls fail", async () => {
   expect([answer.sql, answer.confidence.level, degraded]).toEqual([INFLATED, "low", ["vote"]]);
 });
 
+it("keeps its first answer when the database goes meanwhile", async () => {
+  const onQuery = (sql) => {
+    if (sql === RIGHT) {
+      throw new TabiyaError("source_unavailable", "It is gone.");
+    }
+  };
+  const ran = await ask({ generate: sqlBlock(INFLATED), vote: sqlBlock(RIGHT) }, { onQuery });
+  expect([ran.answer.sql, ran.degraded]).toEqual([INFLATED, ["vote"]]);
+});
+
 it("is unanswerable when no query runs and most candidates say so", async () => {
   const { answer } = await ask({ generate: "Hm.", revise: "Hm.", vote: "UNANSWERABLE" });
   expect(answer.status).toBe("unanswerable");
@@ -98,6 +109,7 @@ describe("a value that is absent", () => {
     ["count(*)", "WHERE country = 'Iceland'", [[0]]],
     ["count(*)", "WHERE country LIKE '%land'", [[0]]],
     ["count(*)", "", [[0]]],
+    ["name", "WHERE country = 'Eire'", []],
   ])("is not voted away by SELECT %s %s", async (what, filter, rows) => {
     const generate = from(what, "WHERE country = 'Ireland'");
     const { answer } = await ask({ generate, vote: from(what, filter) }, setup);

@@ -33,7 +33,8 @@ async function ask(replies, body, database = "shop", question = "How many cities
     const reply = replies[call.path.split("/")[1]] ?? replies.otherwise;
     return typeof reply === "function" ? reply(call) : reply;
   });
-  return (await service.tenant.ask(database, question, { trace: true, ...body })).body;
+  return (await service.tenant.ask(database, question, { trace: true, cache: false, ...body }))
+    .body;
 }
 
 const stepNames = ({ steps }) => steps.map(({ name }) => name);
