@@ -42,7 +42,8 @@ function cellSql(filter: Filter, dialect: Dialect): string {
   const value = `CAST(${column} AS text)`;
   const squashed = `lower(replace(${value}, ' ', ''))`;
   const wanted = text.replaceAll(" ", "").toLowerCase();
-  const isFew = (filter.column.profile?.distinct ?? table.rows) < MAX_NEIGHBOURS;
+  // A table of no rows may be one that was not counted, or whose count the caller may not see.
+  const isFew = table.rows > 0 && (filter.column.profile?.distinct ?? table.rows) < MAX_NEIGHBOURS;
   const near = `SELECT ${value} AS v FROM ${from} AS t
     WHERE length(${value}) <= ${MAX_VALUE_LENGTH} ${isFew ? "" : `AND ${sharesAnEnd(squashed, wanted)}`}
     GROUP BY ${column} ORDER BY ${squashed} = ${quoteText(wanted)} DESC LIMIT ${MAX_NEIGHBOURS}`;

@@ -47,6 +47,7 @@ export async function openView(file: string): Promise<Opened> {
     findValues: await indexValues(schema, read),
     findColumns: async (texts) => texts.map(() => []),
     findTables: async () => [],
+    knowledge: async () => [],
     execute: async (sql) => ({ sql, result: await read(sql, DEFAULT_RESULT_LIMITS.maxRows) }),
   };
   return {
