@@ -1,9 +1,8 @@
-import { createWriteStream, existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
-import { pipeline } from "node:stream/promises";
+import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { databasePath } from "../api.ts";
-import { fileError, usageError } from "../errors.ts";
+import { usageError } from "../errors.ts";
+import { save } from "../files/save.ts";
 import { show } from "../output/terminal.ts";
 import { openWorkspace, requireExisting, type Target } from "../workspace.ts";
 import { targetFlags } from "./flags.ts";
@@ -28,16 +27,7 @@ export function exportCommand(): Command {
       const body = await (await openWorkspace(requireExisting(flags)))
         .tenant()
         .stream("GET", route);
-
-      // A download that breaks off must not look like a whole file.
-      const draft = `${file}.part`;
-      try {
-        await pipeline(body, createWriteStream(draft));
-        await rename(draft, file);
-      } catch (error) {
-        await rm(draft, { force: true });
-        throw fileError(file, error);
-      }
+      await save(body, file);
       show(`Saved ${file}.`);
     },
   );
