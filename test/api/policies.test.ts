@@ -170,6 +170,21 @@ describe.each(kinds)("an end user of a %s database", (db) => {
     expect([text, exported.text, prompts, service.logs].join()).not.toMatch(HIDDEN);
   });
 
+  it("cannot make a hidden row raise an error", async () => {
+    const where = "(SELECT customer_id FROM orders WHERE orders.id = order_id) = :customer";
+    const fails =
+      db === "postgres"
+        ? "replace(remark, 'gift', '1')::integer = 1"
+        : "json(replace(remark, 'gift', '1')) = '1'";
+    const sql = `SELECT remark FROM lines WHERE ${fails}`;
+    await setPolicy(db, { lines: { where } });
+
+    expect(
+      (await tenant.query(db, `${sql} AND ${where.replace(":customer", "7")}`)).body.code,
+    ).toBe("sql_failed");
+    expect(await rowsOf(sql)).toEqual([["gift"]]);
+  });
+
   it("learns nothing from a filter that fails on a hidden row", async () => {
     const where =
       db === "postgres"

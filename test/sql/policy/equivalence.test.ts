@@ -30,16 +30,13 @@ async function outcomeOf(check, database) {
     (rows) => ({ columns: query.columns, rows: rows.map((row) => JSON.stringify(row)).sort() }),
     (error) => ({
       failed: error.code === "query_too_costly" ? "in the cost check" : "in the engine",
-      onRowid: /^(ambiguous column name|no such column): (_rowid_|rowid|oid)$/.test(error.message),
     }),
   );
 }
 
-/** A policy refuses some clashing aliases. The copy has rowids that it withholds, which can be ambiguous. */
-function isExcused(actual, expected) {
-  const wantsAliases =
-    actual.refusal?.code === "sql_unsupported" && /alias/.test(actual.refusal.message);
-  return expected.onRowid || (wantsAliases && !expected.refusal);
+/** A policy may refuse a query in which two tables share a name. */
+function isExcused({ refusal }, expected) {
+  return !expected.refusal && refusal?.code === "sql_unsupported" && /alias/.test(refusal.message);
 }
 
 /** Holds each query under a policy against the permitted copy, refusals word for word. Counts those with rows. */
@@ -48,13 +45,11 @@ async function compare({ whole, openCopy, policies, write }) {
   onTestFinished(() => whole.close());
   let [asked, excused, withRows] = [0, 0, 0];
   for (let round = 0; round < policies * SCALE; round++) {
-    const { rules, claims, copy: statements, rowless } = randomPolicy(random);
+    const { rules, claims, copy: statements } = randomPolicy(random);
     expect(policyFaults({ roles: { any: { tables: rules } } }, whole.schema)).toEqual([]);
     const rights = new Role(rules, whole.schema).rightsFor(claims);
     const copy = await openCopy(statements);
-    for (const table of copy.schema.tables.filter(({ name }) => rowless.includes(name))) {
-      table.hasRowid = false;
-    }
+    copy.schema.tables = copy.schema.tables.filter(({ name }) => name in rules);
 
     for (const sql of write(random, round)) {
       const expected = await outcomeOf(() => guard(sql, copy.schema), copy);

@@ -84,12 +84,12 @@ const FILTERS = {
 const literal = (value) =>
   typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value);
 
-function tableStatements(table, columns, rows) {
+function tableStatements(table, columns, rows, storedAs = table) {
   const definitions = columns.map((name) => `${name} ${COLUMNS[table][name]}`);
   const values = rows.map((row) => `(${columns.map((name) => literal(row[name]))})`);
   return [
-    `CREATE TABLE ${table} (${definitions})`,
-    ...(rows.length > 0 ? [`INSERT INTO ${table} VALUES ${values}`] : []),
+    `CREATE TABLE ${storedAs} (${definitions})`,
+    ...(rows.length > 0 ? [`INSERT INTO ${storedAs} VALUES ${values}`] : []),
   ];
 }
 
@@ -109,7 +109,7 @@ export function dice(random) {
   };
 }
 
-/** `copy` makes the permitted database. `rowless` are the tables in which the policy allows no rowid. */
+/** `copy` makes the permitted database. There a table whose rowid is withheld is a view, which has none. */
 export function randomPolicy({ pick, chance }) {
   const claims = {
     customer: pick([1, 2, 3, -1]),
@@ -118,7 +118,7 @@ export function randomPolicy({ pick, chance }) {
     user: pick(["c0", "c1"]),
     admin: chance(0.3),
   };
-  const [rules, kept, copy, rowless] = [{}, {}, [], ["totals"]];
+  const [rules, kept, copy] = [{}, {}, []];
   for (const [table, filters] of Object.entries(FILTERS)) {
     if (chance(0.08)) {
       continue;
@@ -135,10 +135,15 @@ export function randomPolicy({ pick, chance }) {
 
     rules[table] = { where, hide };
     kept[table] = ROWS[table].filter((row) => keeps(row, claims, kept));
-    copy.push(...tableStatements(table, columns, kept[table]));
-    if ((where || hide.length > 0) && !columns.includes("id")) {
-      rowless.push(table);
-    }
+    const withholdsRowid = (where || hide.length > 0) && !columns.includes("id");
+    copy.push(...(withholdsRowid ? viewStatements : tableStatements)(table, columns, kept[table]));
   }
-  return { rules, claims, copy, rowless };
+  return { rules, claims, copy };
+}
+
+function viewStatements(table, columns, rows) {
+  return [
+    ...tableStatements(table, columns, rows, `${table}_rows`),
+    `CREATE VIEW ${table} AS SELECT * FROM ${table}_rows`,
+  ];
 }
