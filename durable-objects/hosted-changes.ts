@@ -3,7 +3,7 @@ import type { CheckedWrite, Effect, Fingerprint } from "../core/source.ts";
 import { checkSameEffect } from "../sources/effect.ts";
 import { MIB, megabytes } from "../sources/hosted/budget.ts";
 import { Overlay } from "../sources/hosted/overlay.ts";
-import { PAGE_BYTES, PagedFile, type Pages } from "../sources/hosted/paged-file.ts";
+import { BLANK_PAGE, PAGE_BYTES, PagedFile, type Pages } from "../sources/hosted/paged-file.ts";
 import type { Host } from "../sources/hosted/reader.ts";
 import { tryWrite } from "../sources/hosted/trial.ts";
 import { streamFile } from "./hosted-streams.ts";
@@ -17,6 +17,8 @@ interface LastChange {
   id: string;
   sizeBefore: number;
 }
+
+type UndoPage = { page: number; bytes: ArrayBuffer };
 
 type Recorded = "applied" | "undone";
 
@@ -54,12 +56,13 @@ export class HostedChanges {
       checkSameEffect(effect, expected);
       const { sql, kv } = this.#storage;
       const { pages, size } = this.#file.open();
+      this.#keepForDownloads(overlay.changed());
       this.#storage.transactionSync(() => {
         sql.exec(`CREATE TABLE IF NOT EXISTS undo_pages (page INTEGER PRIMARY KEY, bytes BLOB);
           DELETE FROM undo_pages`);
         for (const index of overlay.changed()) {
-          sql.exec("INSERT INTO undo_pages VALUES (?, ?)", index, pages.get(index) ?? null);
-          this.#replace(pages, index, overlay.get(index));
+          sql.exec("INSERT INTO undo_pages VALUES (?, ?)", index, pages.get(index) ?? BLANK_PAGE);
+          pages.put(index, overlay.get(index) ?? BLANK_PAGE);
         }
         kv.put<LastChange>("last-change", { version: 1, id, sizeBefore: size });
         this.#finish(pages, newSize, id, "applied");
@@ -85,10 +88,11 @@ export class HostedChanges {
       );
     }
     const { pages } = this.#file.open();
+    const changed = sql.exec<UndoPage>("SELECT page FROM undo_pages").toArray();
+    this.#keepForDownloads(changed.map(({ page }) => page));
     this.#storage.transactionSync(() => {
-      type Row = { page: number; bytes: ArrayBuffer | null };
-      for (const { page, bytes } of sql.exec<Row>("SELECT page, bytes FROM undo_pages")) {
-        this.#replace(pages, page, bytes ? new Uint8Array(bytes) : undefined);
+      for (const { page, bytes } of sql.exec<UndoPage>("SELECT page, bytes FROM undo_pages")) {
+        pages.put(page, new Uint8Array(bytes));
       }
       sql.exec("DELETE FROM undo_pages");
       kv.delete("last-change");
@@ -128,11 +132,13 @@ export class HostedChanges {
     }
   }
 
-  #replace(pages: Pages, index: number, bytes: Uint8Array | undefined): void {
+  /** Done before the transaction, whose failure would otherwise take back the copies. */
+  #keepForDownloads(indexes: number[]): void {
     for (const download of this.#downloads) {
-      download.preserve(index);
+      for (const index of indexes) {
+        download.preserve(index);
+      }
     }
-    pages.put(index, bytes ?? new Uint8Array(0));
   }
 
   #finish(pages: Pages, size: number, id: string, state: Recorded): void {

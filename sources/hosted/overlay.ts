@@ -1,6 +1,4 @@
-import { PAGE_BYTES, type PagedFile, type Pages } from "./paged-file.ts";
-
-const BLANK = new Uint8Array(0);
+import { BLANK_PAGE, PAGE_BYTES, type PagedFile, type Pages } from "./paged-file.ts";
 
 /** A file's pages, with some replaced. The replacements go to `own`, and the file's are never written. */
 export class Overlay implements Pages {
@@ -48,7 +46,7 @@ export class Overlay implements Pages {
   /** Copies a page that is about to change in the file, so that the overlay still reads as it did. */
   preserve(index: number): void {
     if (index < this.#end && !this.#replaced.has(index)) {
-      this.put(index, this.#base.get(index) ?? BLANK);
+      this.put(index, this.#base.get(index) ?? BLANK_PAGE);
     }
   }
 }

@@ -1,6 +1,8 @@
 /** Part of the stored format. It need not be a database's own page size. */
 export const PAGE_BYTES = 8192;
 
+export const BLANK_PAGE = new Uint8Array(0);
+
 /** Numbered pages of up to `PAGE_BYTES`. Whatever a page lacks reads as zeros. */
 export interface Pages {
   get(index: number): Uint8Array | undefined;

@@ -122,7 +122,14 @@ export class Target {
 
   /** For RETURNING. */
   get staysVisible(): string | undefined {
-    if (this.filter === undefined || this.dialect === "postgres") {
+    if (this.filter === undefined) {
+      return undefined;
+    }
+    if (this.dialect === "postgres") {
+      // There RETURNING's subqueries see the rows as they were, and a view may read this very table.
+      if (this.tables.some((each) => tableOf(referenceTo(each), this.schema).kind === "view")) {
+        throw unsupported(`Writing rows of ${quoted(this.table.name)} under this role's rule`);
+      }
       return this.filter;
     }
     // In SQLite's RETURNING a column has lost its affinity, so the filter is put to the stored row.

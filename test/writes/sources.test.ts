@@ -1,6 +1,10 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { postgresSource } from "../../sources/postgres/source.ts";
+import { guardWrite } from "../../sql/write.ts";
+import { loadPostgresParser, table } from "../sql/fixtures.ts";
 import { sqliteBytes } from "../support/files.ts";
 import { hasPostgres, runScript, startPostgres } from "../support/postgres.ts";
+import { sqlBlock } from "../support/scripted-model.ts";
 import { startService } from "../support/service.ts";
 import { isApplying, startD1Relay } from "./d1-relay.ts";
 import { shop } from "./shop.ts";
@@ -56,6 +60,18 @@ describe("hosted", () => {
       expect(await rows("SELECT count(*) FROM many, counter")).toEqual([[2000]]);
     },
   );
+
+  it("has the default preset revise a write that fails its preview", async () => {
+    context.model.say(
+      sqlBlock("INSERT INTO customers (id) VALUES (60)"),
+      sqlBlock("INSERT INTO customers (id, name) VALUES (60, 'Di')"),
+    );
+    const { body } = await context.tenant.ask("hosted", "Add Di as customer 60", {
+      clarify: false,
+    });
+    expect(body.change.after.rows).toEqual([[60, "Di", null]]);
+    expect((await approve(body)).status).toBe(200);
+  });
 
   it("undoes only the last change, and only one that was applied", async () => {
     const first = await apply("UPDATE counter SET n = 100");
@@ -189,6 +205,21 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const sql =
       "DELETE FROM many USING many b, many c WHERE many.i + b.i = c.i + many.n + b.n * c.n";
     expect((await propose(sql)).code).toBe("query_too_costly");
+  });
+
+  it("stops a write at the time limit", async () => {
+    loadPostgresParser();
+    const source = postgresSource(url, { timeoutMs: 1_500 });
+    const endless =
+      "WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT 1 FROM s) SELECT min(i) FROM s";
+    const schema = {
+      dialect: "postgres",
+      tables: [table("counter", { n: "integer" }, { namespace: "public" })],
+    };
+    const write = guardWrite(`INSERT INTO counter ${endless}`, schema, { now: "" });
+    await expect(source.writer.preview(write)).rejects.toMatchObject({
+      code: "query_budget_spent",
+    });
   });
 
   it("says what to grant when the role cannot keep a ledger", async () => {

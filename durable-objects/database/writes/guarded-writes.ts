@@ -1,7 +1,7 @@
 import type { ChangePreview } from "../../../core/change.ts";
 import { TabiyaError } from "../../../core/errors.ts";
 import { qualifiedName, type Schema } from "../../../core/schema.ts";
-import type { CheckedWrite, WritableSource, Writer } from "../../../core/source.ts";
+import type { CheckedWrite, Writer } from "../../../core/source.ts";
 import { staleTables } from "../../../preprocess/stale-tables.ts";
 import { changeStale } from "../../../sources/effect.ts";
 import { guardWrite } from "../../../sql/write.ts";
@@ -19,7 +19,7 @@ export class GuardedWrites {
   }
 
   async writer(): Promise<Writer> {
-    return ((await this.#host.link.source()) as WritableSource).writer;
+    return (await this.#host.link.source()).writer;
   }
 
   /** A write that meets a changed live table is checked again, unless its rights are of the old schema. */

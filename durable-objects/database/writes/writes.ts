@@ -62,8 +62,10 @@ export class Writes extends RpcTarget {
         if (outcomeOf(logged) === undefined) {
           const approver = caller.user?.subject ?? null;
           const approvedAt = new Date().toISOString();
-          const fresh = { version: 1, proposal, approver, approvedAt, attempts: 0 } as const;
-          await this.#apply({ ...fresh, progress: "applying" }, logged);
+          await this.#apply(
+            { version: 1, progress: "applying", proposal, approver, approvedAt, attempts: 0 },
+            logged,
+          );
         }
       });
     });

@@ -9,7 +9,7 @@ import type { D1Statement } from "../connection.ts";
 import { packedSql } from "./packed.ts";
 
 /** A batch is D1's only transaction, and failing is its only way to roll back. These say why it failed. */
-export const STOPS = { preview: "tabiya preview", stale: "tabiya stale", hidden: "tabiya hidden" };
+export const STOPS = { stale: "tabiya stale", hidden: "tabiya hidden" };
 
 /** Exists only within a preview's batch. */
 const SAMPLED = "_tabiya_sampled";
@@ -21,8 +21,7 @@ export interface Evidence {
 }
 
 /** Makes the write, and then fails with its counts and a sample of the written rows as the message. */
-export function previewBatch(write: CheckedRowChange, rows: string): D1Statement[] {
-  const id = crypto.randomUUID();
+export function previewBatch(write: CheckedRowChange, rows: string, id: string): D1Statement[] {
   const table = quoteName(write.table.name);
   const key = write.key.map(quoteName);
   const sampler = (event: string): string => `
@@ -32,7 +31,7 @@ export function previewBatch(write: CheckedRowChange, rows: string): D1Statement
   const written = `SELECT ${printNames(write.columns, "sqlite")} FROM ${table}
     WHERE (${key}) IN (SELECT * FROM ${SAMPLED}) ORDER BY ${key} LIMIT ${SAMPLE_FETCH}`;
   const report = [
-    quoteText(STOPS.preview),
+    quoteText(id),
     "changes()",
     `(${INDIRECT_ROWS} - (SELECT count(*) FROM ${SAMPLED}))`,
     packedSql(written, write.columns.length, SAMPLE_LIMITS.maxCellLength),
@@ -42,13 +41,16 @@ export function previewBatch(write: CheckedRowChange, rows: string): D1Statement
     ...eventsOf(write).map(sampler),
     openRecord(id),
     statement(write, rows),
-    `SELECT ${stop(report.join(" || ' ' || "))} FROM ${LEDGER_TABLE} WHERE id = '${id}'`,
+    `SELECT ${stop(report.join(" || ' ' || "))} FROM ${LEDGER_TABLE} WHERE id = ${quoteText(id)}`,
   ];
 }
 
-/** Takes the error that ended a preview's batch, and throws any other on. */
-export function readReport(error: unknown): Omit<Fingerprint, "digest"> & { packed: string } {
-  const pattern = new RegExp(`'${STOPS.preview} (\\d+) (\\d+) ([^']*)'`);
+/** Takes the error that ended a preview's batch, and throws any other on. No write can guess `id` to forge one. */
+export function readReport(
+  error: unknown,
+  id: string,
+): Omit<Fingerprint, "digest"> & { packed: string } {
+  const pattern = new RegExp(`'${id} (\\d+) (\\d+) ([^']*)'`);
   const [, affected, indirect, packed] = (isFault(error) && pattern.exec(error.message)) || [];
   if (packed === undefined) {
     throw error;

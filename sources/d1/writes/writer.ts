@@ -43,9 +43,11 @@ export function d1Writer(parts: D1Parts): Writer {
 
     async preview(checked) {
       const { write, rows, evidence, digest } = await prepare(checked);
-      const { packed, ...counts } = await run(connection, previewBatch(write, rows)).then(() => {
-        throw new Error("D1 committed a batch that ends in an error.");
-      }, readReport);
+      const id = crypto.randomUUID();
+      const { packed, ...counts } = await run(connection, previewBatch(write, rows, id)).then(
+        () => Promise.reject(new Error("D1 committed a batch that ends in an error.")),
+        (error: unknown) => readReport(error, id),
+      );
       const before = sampleOf(write.columns, write.before ? unpack(evidence[0]?.packed ?? "") : []);
       return { digest, ...counts, before, after: sampleOf(write.columns, unpack(packed)) };
     },

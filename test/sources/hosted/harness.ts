@@ -58,7 +58,8 @@ export async function startHosted(options = {}) {
         call("read", query(sql, columns), { ...DEFAULT_RESULT_LIMITS, ...limits }),
       rows: async (sql) => unwrap(await call("read", query(sql), DEFAULT_RESULT_LIMITS)).rows,
       readAll: (sql, columns) => call("readAll", query(sql, columns)),
-      download: async () => Buffer.from(await (await post("download", "[]")).arrayBuffer()),
+      download: async (...calls) =>
+        Buffer.from(await (await post("download", JSON.stringify(calls))).arrayBuffer()),
     };
   }
 

@@ -10,6 +10,15 @@ export class HostedFile extends Base {
     return { pages, alarm: await this.ctx.storage.getAlarm() };
   }
 
+  /** Makes each of the calls after a download has begun, and before any of it is read. */
+  async downloadDuring(calls) {
+    const { stream } = this.download();
+    for (const [method, ...args] of calls) {
+      await this[method](...args);
+    }
+    return stream;
+  }
+
   ring() {
     return this.alarm();
   }
@@ -33,7 +42,7 @@ export default {
       }
       const args = await request.json();
       if (method === "download") {
-        return new Response((await stub.download()).stream);
+        return new Response(await stub.downloadDuring(args));
       }
       if (method === "readAll") {
         const value = await Array.fromAsync(hostedSource(stub).readAll(args[0]));
