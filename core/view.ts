@@ -10,6 +10,8 @@ export interface Caller {
   tenant: string;
   /** Absent for the tenant's own key, which sees everything. */
   user?: EndUser;
+  /** Set by work that has seen data under these rights. It is refused once they have changed. */
+  rightsKey?: string;
 }
 
 export interface Execution {

@@ -1,5 +1,4 @@
 import { z } from "@hono/zod-openapi";
-import { TabiyaError } from "../core/errors.ts";
 import { unwrap } from "../core/outcome.ts";
 import type { Caller } from "../core/view.ts";
 import { parseAnswerId, type RunAddress } from "../durable-objects/conversation/answer-id.ts";
@@ -30,9 +29,7 @@ export async function pathAnswer(c: AppContext): Promise<PathAnswer> {
   );
   const database = objectById(c.env.DATABASES, origin.database);
   c.set("audited", { database: origin.scope?.database });
-  const rightsKey = unwrap(await database.admit(caller));
-  if (caller.user !== undefined && (origin.scope?.rightsKey ?? rightsKey) !== rightsKey) {
-    throw new TabiyaError("forbidden", "Your rights have changed since this answer. Ask again.");
-  }
+  const rightsKey = caller.user && origin.scope?.rightsKey;
+  unwrap(await database.admit({ ...caller, rightsKey }));
   return { ...origin, caller, address, database };
 }

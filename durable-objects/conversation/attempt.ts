@@ -4,6 +4,7 @@ import { isBriefed } from "../../agents/presets.ts";
 import type { Conclusion } from "../../core/answer.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import type { Database } from "../database/database.ts";
+import type { Inquiry } from "../database/inquiries.ts";
 import { digestOf } from "../digest.ts";
 import type { Env } from "../env.ts";
 import { type Opening, openRun } from "./database-view.ts";
@@ -63,20 +64,25 @@ export async function attempt(run: Run, around: Surroundings): Promise<Conclusio
 function open(run: Run, { env, conversation, store, database }: Surroundings): Promise<Opening> {
   const { request } = run;
   const { preset, options, maxCalls, cache = true, verified = true } = request;
-  const history = store.history();
-  const message = { text: request.question, evidence: request.evidence, history };
-  const { history: _, ...read } = readMessage(message, store.pending());
+  const message = { text: request.question, evidence: request.evidence };
   const recipe = [preset, options, maxCalls, verified, clarificationBudget(request)];
 
   return openRun(database, request, {
     conversation,
     run: run.id,
-    question: run.scope?.question ?? read,
-    history,
+    message,
+    resumed: run.scope ?? resumedBy(message, store),
+    history: store.history(),
     maxRows: request.maxRows,
     briefed: isBriefed(preset),
     verified,
     recipe: cache ? digestOf([...recipe, store.carried(), sharedModels(env).digest]) : undefined,
     begun: run.nextStep > 0 || run.replies.length > 0,
   });
+}
+
+function resumedBy(message: Inquiry["message"], store: RunStore): Inquiry["resumed"] {
+  const pending = store.pending();
+  const { history: _, ...question } = readMessage({ ...message, history: [] }, pending);
+  return pending && { question, rightsKey: pending.rightsKey };
 }

@@ -3,7 +3,7 @@ import { failedWith } from "../../agents/conclude.ts";
 import { DEFAULT_PRESET } from "../../agents/presets.ts";
 import type { Answer, FinishedStep } from "../../core/answer.ts";
 import { reportFailure, TabiyaError } from "../../core/errors.ts";
-import { type Outcome, settle } from "../../core/outcome.ts";
+import { type Outcome, settle, unwrap } from "../../core/outcome.ts";
 import type { Caller } from "../../core/view.ts";
 import type { Database } from "../database/database.ts";
 import { type Env, objectById } from "../env.ts";
@@ -86,6 +86,7 @@ export class Conversation extends DurableObject<Env> {
       for (;;) {
         const progress = this.#progress(caller, id, seen);
         if (progress.answer !== undefined || progress.steps.length > 0 || Date.now() >= until) {
+          await this.#confirmRights(caller, id);
           return progress;
         }
         this.ctx.waitUntil(this.#work());
@@ -214,6 +215,15 @@ export class Conversation extends DurableObject<Env> {
       const conclusion = this.#store.conclusion(run);
       await announce(this.env, this.#database(database), { conversation, run, conclusion });
       this.#store.markAnnounced(run);
+    }
+  }
+
+  /** An end user is shown a run only while they have the rights that it ran under. */
+  async #confirmRights(caller: Caller, id: string): Promise<void> {
+    if (caller.user !== undefined) {
+      const rightsKey = this.#store.get(id)?.scope?.rightsKey;
+      const database = this.#database(this.#ownership.database(caller, "answer"));
+      unwrap(await database.admit({ ...caller, rightsKey }));
     }
   }
 

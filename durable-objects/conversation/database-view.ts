@@ -17,13 +17,13 @@ export type Opening = Recalled | (Briefed & { view: DatabaseView });
 /** Opens a run at its database object. `database` makes a stub for each call, as a restart breaks one. */
 export async function openRun(
   database: () => DurableObjectStub<Database>,
-  { caller }: RunRequest,
+  { caller: asker }: RunRequest,
   inquiry: Omit<Inquiry, "heldSchema">,
 ): Promise<Opening> {
-  const holder = `${database().id} ${caller.user?.role ?? ""}`;
+  const holder = `${database().id} ${asker.user?.role ?? ""}`;
   const known = held.get(holder);
   const opened = unwrap<Recalled | Briefed>(
-    await database().inquiries.open(caller, { ...inquiry, heldSchema: known?.version }),
+    await database().inquiries.open(asker, { ...inquiry, heldSchema: known?.version }),
   );
   if (opened.origin !== "model") {
     return opened;
@@ -36,6 +36,7 @@ export async function openRun(
   }
 
   const { maxRows } = inquiry;
+  const caller = { ...asker, rightsKey: opened.rightsKey };
   const view: DatabaseView = {
     schema,
     writable: opened.writable,

@@ -17,7 +17,7 @@ interface Carried {
 }
 
 /** A clarification that awaits its reply, and how its question was being answered. */
-type Awaiting = Pending & Pick<RunRequest, "preset" | "options">;
+type Awaiting = Pending & Pick<RunRequest, "preset" | "options"> & Pick<RunScope, "rightsKey">;
 
 interface Checkpoint {
   step: FinishedStep;
@@ -197,7 +197,14 @@ export class RunStore {
     const { status, sql, message, clarification } = conclusion;
     if (clarification !== undefined) {
       const asked = message ?? "";
-      this.#kv.put<Awaiting>("pending", { question, asked, clarification, preset, options });
+      this.#kv.put<Awaiting>("pending", {
+        question,
+        asked,
+        clarification,
+        preset,
+        options,
+        rightsKey,
+      });
     } else {
       this.#kv.delete("pending");
     }

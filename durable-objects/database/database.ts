@@ -343,7 +343,11 @@ export class Database extends DurableObject<Env> {
     return settle(async () => {
       this.#link.ownedBy(caller);
       await this.#sharing.catchUp(caller);
-      return work(this.#access.viewFor(caller));
+      const view = this.#access.viewFor(caller);
+      if ((caller.rightsKey ?? view.rightsKey) !== view.rightsKey) {
+        throw new TabiyaError("forbidden", "Your rights have changed since you asked. Ask again.");
+      }
+      return work(view);
     });
   }
 

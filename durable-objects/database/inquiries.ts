@@ -27,7 +27,9 @@ export type ScopedTurn = Turn & { rights?: string };
 export interface Inquiry {
   conversation: string;
   run: string;
-  question: Omit<Question, "history">;
+  message: Omit<Question, "history">;
+  /** The question that the message stands for, as a reply to what was asked under those rights. */
+  resumed?: { question: Omit<Question, "history">; rightsKey: string };
   history: ScopedTurn[];
   maxRows: number;
   briefed: boolean;
@@ -196,8 +198,9 @@ export class Inquiries extends RpcTarget {
   }
 }
 
-/** Earlier SQL can hold stored values, so it is dropped once the asker's rights have changed. */
-function questionInPlay({ question, history }: Inquiry, view: ScopedView): Question {
+/** Earlier SQL and options can hold stored values, so they are dropped once the asker's rights have changed. */
+function questionInPlay({ message, resumed, history }: Inquiry, view: ScopedView): Question {
+  const question = resumed?.rightsKey === view.rightsKey ? resumed.question : message;
   const visible = history
     .filter(({ rights = "" }) => rights === view.rightsKey)
     .map(({ question, sql }) => ({ question, sql }));
