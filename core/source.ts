@@ -64,8 +64,8 @@ export interface CheckedRowChange extends CheckedChange {
   before?: AroundRows;
   /** Reads what `rows` gives, less any random values. Absent when the database has no say in that. */
   values?: { query: AroundRows; width: number };
-  /** A read that is never run, and that costs for each row what ON CONFLICT DO UPDATE does. */
-  onConflict?: string;
+  /** A read that is never run, and that costs what ON CONFLICT DO UPDATE would if every row conflicted. */
+  onConflict?: AroundRows;
   /** For RETURNING on PostgreSQL: sorts the changed rows as `before` does. */
   order: string[];
   /** For RETURNING: true while a written row is within its author's rights. */

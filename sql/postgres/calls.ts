@@ -21,12 +21,12 @@ const EXCLUSIONS: [bit: number, Frame["exclude"]][] = [
   [0x20000, "TIES"],
 ];
 
-const DIRECTIONS: Partial<Record<Pg.SortByDir, Ordering["direction"]>> = {
+export const DIRECTIONS: Partial<Record<Pg.SortByDir, Ordering["direction"]>> = {
   SORTBY_ASC: "ASC",
   SORTBY_DESC: "DESC",
 };
 
-const NULLS: Partial<Record<Pg.SortByNulls, Ordering["nulls"]>> = {
+export const NULLS: Partial<Record<Pg.SortByNulls, Ordering["nulls"]>> = {
   SORTBY_NULLS_FIRST: "FIRST",
   SORTBY_NULLS_LAST: "LAST",
 };

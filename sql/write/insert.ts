@@ -9,7 +9,7 @@ import { stopClock } from "./clock.ts";
 import { checkRowExpression, columnOf, printNames, referenceTo } from "./names.ts";
 import { besides } from "./picked.ts";
 import { unnamedConflict } from "./refusals.ts";
-import { cell, TARGET, type Target, valuesOf } from "./target.ts";
+import { cell, ROWS, TARGET, type Target, valuesOf } from "./target.ts";
 import type { Insert, Upsert } from "./tree.ts";
 
 export function checkInsert(node: Insert, target: Target): CheckedRowChange {
@@ -93,8 +93,8 @@ function checkOnConflict(value: Expression, node: Insert, target: Target): Expre
   return checkRowExpression(qualified, from, schema);
 }
 
-/** The stored row stands in for the new one, whose values are much like it. */
-function costOf({ set, where }: Upsert, node: Insert, target: Target): string {
+/** Any stored row stands in for both the old and the new one, whose values are much like it. */
+function costOf({ set, where }: Upsert, node: Insert, target: Target): AroundRows {
   const values = [...set.map(({ value }) => value), where].filter((value) => value !== undefined);
   const tests = values.map((value) => {
     const own = transform(checkOnConflict(value, node, target), (each) =>
@@ -102,7 +102,10 @@ function costOf({ set, where }: Upsert, node: Insert, target: Target): string {
     );
     return `((${printExpression(own, target.dialect)}) IS NULL)`;
   });
-  return `SELECT ${tests.join(" + ")} FROM ${target.name} AS ${TARGET}`;
+  return [
+    `SELECT ${tests.join(" + ") || "0"} FROM (`,
+    `) AS ${ROWS} LEFT JOIN (SELECT * FROM ${target.name} LIMIT 1) AS ${TARGET}`,
+  ];
 }
 
 /** Reads the stored rows that the new ones run into. */

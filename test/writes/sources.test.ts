@@ -101,6 +101,8 @@ describe("D1 by binding", () => {
     "INSERT INTO audit SELECT 1 FROM many, (SELECT 1 FROM many LIMIT 11)",
     `INSERT INTO stock VALUES ('nut', 1) ON CONFLICT (item)
      DO UPDATE SET n = instr(hex(zeroblob(900000)), hex(zeroblob(400000)) || n)`,
+    `INSERT INTO stock SELECT 'nut', i FROM many WHERE true ON CONFLICT (item)
+     DO UPDATE SET n = instr(hex(zeroblob(20000)), hex(zeroblob(10000)) || n)`,
     "DELETE FROM parents",
   ])("refuses as too costly %s", async (sql) => {
     const d1 = await service.miniflare.getD1Database("SAMPLE");

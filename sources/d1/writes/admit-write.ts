@@ -40,7 +40,7 @@ export async function admitWrite(parts: D1Parts, write: CheckedRowChange): Promi
     throw tooCostly(`it writes more than ${MAX_ROWS_WRITTEN.toLocaleString("en-US")} rows`);
   }
   if (write.onConflict !== undefined) {
-    await admit(`${write.onConflict} LIMIT ${count}`, 1);
+    await admit(around(write.onConflict, write.rows.sql), 1);
   }
   if (write.before !== undefined && count > 0) {
     await checkScans(connection, scannedForEachRow(plan, tables), maxRowsRead / count);

@@ -1,4 +1,5 @@
 import type * as Pg from "libpg-query";
+import { DIRECTIONS, NULLS } from "../../postgres/calls.ts";
 import { toExpression, toOptional } from "../../postgres/expressions.ts";
 import { toStatement } from "../../postgres/queries.ts";
 import { expect, itemsOf, stringsOf } from "../../postgres/raw.ts";
@@ -14,16 +15,6 @@ const DROPPED: Partial<Record<Pg.ObjectType, Drop["object"]>> = {
   OBJECT_TABLE: "TABLE",
   OBJECT_VIEW: "VIEW",
   OBJECT_INDEX: "INDEX",
-};
-
-const DIRECTIONS: Partial<Record<Pg.SortByDir, Ordering["direction"]>> = {
-  SORTBY_ASC: "ASC",
-  SORTBY_DESC: "DESC",
-};
-
-const NULLS: Partial<Record<Pg.SortByNulls, Ordering["nulls"]>> = {
-  SORTBY_NULLS_FIRST: "FIRST",
-  SORTBY_NULLS_LAST: "LAST",
 };
 
 export function toCreateTable(node: Pg.CreateStmt): Definition {
