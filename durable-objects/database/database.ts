@@ -170,10 +170,9 @@ export class Database extends DurableObject<Env> {
       this.#retireFile();
       this.#link.replace({ ...link, tenant: caller.tenant });
       this.#adopt(schema, allTables(schema));
-      if (this.#preferences.get().writes === "approve") {
-        await this.#writes.enable();
-      }
-      return this.#summaryOncePrepared(caller);
+      const notices = await this.#keepWritable();
+      const summary = await this.#summaryOncePrepared(caller);
+      return { ...summary, warnings: [...summary.warnings, ...notices] };
     });
   }
 
@@ -383,6 +382,17 @@ export class Database extends DurableObject<Env> {
     await this.#schedule();
     await this.#preprocessing.advanceFor(PREPROCESSING_WAIT_MS);
     return this.#summary(caller);
+  }
+
+  /** A new source that cannot take writes is still good for reading. Returns what to warn of. */
+  async #keepWritable(): Promise<string[]> {
+    const isOn = this.#preferences.get().writes === "approve";
+    const enabled = isOn ? await settle(() => this.#writes.enable()) : undefined;
+    if (enabled?.ok !== false) {
+      return [];
+    }
+    this.#preferences.change({ writes: "off" });
+    return [`Writes are now off. ${enabled.failure.message}`];
   }
 
   #adopt(schema: Schema, stale: Set<string>): void {
