@@ -1,12 +1,12 @@
 import { getTableName } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { StoredLimits } from "../durable-objects/meter/limits.ts";
 
 export const tenants = sqliteTable("tabiya_tenants", {
   id: text("id").primaryKey(),
   name: text("name").notNull(),
   createdAt: integer("created_at", { mode: "timestamp_ms" }).notNull(),
-  limits: text("limits", { mode: "json" }).$type<StoredLimits>(),
+  /** Those that have been set, as `StoredLimits`. */
+  limits: text("limits", { mode: "json" }),
 });
 
 export const apiKeys = sqliteTable(

@@ -32,6 +32,19 @@ export function actorOf({ user }: Caller, keyId: string | undefined): Actor {
     : { kind: "key", keyId };
 }
 
+/** The event as it stands once its database is gone. Undefined if it has no question or SQL to lose. */
+export function withoutText(event: AuditEvent): AuditEvent | undefined {
+  const { question, sql, ...rest } = event.detail as Record<string, unknown>;
+  return (question ?? sql) === undefined
+    ? undefined
+    : { ...event, detail: { ...rest, erased: true } };
+}
+
+/** A run that an earlier release accepted has no request id. */
+export function keyOf({ requestId, answer }: AuditEvent): string {
+  return requestId || (answer ?? "");
+}
+
 /** Replaces each field that is too long with its start and a digest of the whole. */
 export function recordable(detail: object): object {
   const fields = Object.entries(detail).map(([name, value]) => {

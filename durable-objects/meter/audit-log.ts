@@ -1,4 +1,4 @@
-import type { AuditEvent } from "./audit-event.ts";
+import { type AuditEvent, keyOf } from "./audit-event.ts";
 import { DAY_MS } from "./days.ts";
 
 /** An object may store 10 GB, and a full one could charge no run. */
@@ -44,7 +44,7 @@ export class AuditLog {
     this.#sql.exec(
       "INSERT OR IGNORE INTO audit (at, request, event) VALUES (?, ?, ?)",
       now,
-      event.requestId || event.answer,
+      keyOf(event),
       JSON.stringify(event),
     );
   }
@@ -76,6 +76,12 @@ export class AuditLog {
       })),
       next: rows.length > limit ? String(shown.at(-1)?.id) : null,
     };
+  }
+
+  find(keys: string[]): AuditEvent[] {
+    const query = "SELECT event FROM audit WHERE request IN (SELECT value FROM json_each(?))";
+    const rows = this.#sql.exec<{ event: string }>(query, JSON.stringify(keys)).toArray();
+    return rows.map(({ event }) => JSON.parse(event));
   }
 
   /** Ids rise with time, so this reads no further than the first entry that it keeps. */

@@ -1,7 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
-import type { AuditEvent } from "./audit-event.ts";
+import { type AuditEvent, keyOf, withoutText } from "./audit-event.ts";
 import { AuditLog, type AuditPage, type AuditQuery } from "./audit-log.ts";
+import { databaseLedger } from "./database-ledger.ts";
 import { DAY_MS } from "./days.ts";
 import { readLimits } from "./read-limits.ts";
 import { type Charge, type DayTotals, type DayUsage, UsageBook } from "./usage-book.ts";
@@ -19,22 +20,23 @@ interface Books {
 
 /**
  * A tenant's usage and audit log. It is an object apart from the meter, since an object's replies
- * all wait for any write that it has in flight.
+ * all wait for any write that it has in flight. Each database also has one: see `databaseLedger`.
  */
 export class Ledger extends DurableObject<Env> {
+  readonly #textsInFlight = new Set<Promise<void>>();
   #books: Books | undefined;
 
-  record(tenant: string, event: AuditEvent): void {
-    this.#open(tenant).audit.add(event, Date.now());
+  async record(tenant: string, event: AuditEvent): Promise<void> {
+    this.#open(tenant).audit.add(withoutText(event) ?? event, Date.now());
+    await this.#sendText(tenant, event);
   }
 
   /** Safe to repeat. */
-  charge(tenant: string, charge: Charge, event: AuditEvent): DayTotals {
-    const { usage, audit } = this.#open(tenant);
-    return this.ctx.storage.transactionSync(() => {
-      audit.add(event, Date.now());
-      return usage.charge(charge, Date.now());
-    });
+  async charge(tenant: string, charge: Charge, event: AuditEvent): Promise<DayTotals> {
+    const { usage } = this.#open(tenant);
+    const totals = this.ctx.storage.transactionSync(() => usage.charge(charge, Date.now()));
+    await this.record(tenant, event);
+    return totals;
   }
 
   spentToday(tenant: string): DayTotals {
@@ -45,10 +47,31 @@ export class Ledger extends DurableObject<Env> {
     return this.#open(tenant).usage.between(from, to);
   }
 
-  audit(tenant: string, query: AuditQuery, auditDays: number): AuditPage {
+  async audit(tenant: string, query: AuditQuery, auditDays: number): Promise<AuditPage> {
     const { audit } = this.#open(tenant);
     audit.prune(auditDays, Date.now());
-    return audit.page(query);
+    const { entries, next } = audit.page(query);
+    await Promise.allSettled(this.#textsInFlight);
+
+    const partial = entries.filter(({ detail }) => "erased" in detail);
+    const found = await Promise.all(
+      [...Map.groupBy(partial, ({ database }) => database ?? "")].map(([database, theirs]) =>
+        databaseLedger(this.env, tenant, database).wholeEvents(theirs.map(keyOf)),
+      ),
+    );
+    const whole = new Map(found.flat().map((event) => [keyOf(event), event]));
+    return { entries: entries.map((entry) => ({ ...entry, ...whole.get(keyOf(entry)) })), next };
+  }
+
+  /** For a database's ledger. */
+  keepWhole(tenant: string, event: AuditEvent): void {
+    this.#open(tenant).audit.add(event, Date.now());
+  }
+
+  /** For a database's ledger. Asking one that was destroyed stores nothing in it. */
+  wholeEvents(keys: string[]): AuditEvent[] {
+    const tenant = this.#tenant();
+    return tenant === undefined ? [] : this.#open(tenant).audit.find(keys);
   }
 
   async destroy(): Promise<void> {
@@ -58,7 +81,7 @@ export class Ledger extends DurableObject<Env> {
 
   /** Daily. It also removes what a late report stored after the tenant was deleted. */
   override async alarm(): Promise<void> {
-    const tenant = this.ctx.storage.kv.get<Owner>("owner")?.tenant;
+    const tenant = this.#tenant();
     if (tenant === undefined) {
       return;
     }
@@ -72,9 +95,24 @@ export class Ledger extends DurableObject<Env> {
     audit.prune(limits.tenant.auditDays, Date.now());
   }
 
+  /** Text about a database that does not exist is dropped, since no deletion would ever reach it. */
+  async #sendText(tenant: string, event: AuditEvent): Promise<void> {
+    const { database, outcome } = event;
+    if (database === null || outcome === "not_found" || withoutText(event) === undefined) {
+      return;
+    }
+    const sent = databaseLedger(this.env, tenant, database).keepWhole(tenant, event);
+    this.#textsInFlight.add(sent);
+    await sent.finally(() => this.#textsInFlight.delete(sent));
+  }
+
+  #tenant(): string | undefined {
+    return this.ctx.storage.kv.get<Owner>("owner")?.tenant;
+  }
+
   #open(tenant: string): Books {
     const { storage } = this.ctx;
-    if (this.#books === undefined && storage.kv.get("owner") === undefined) {
+    if (this.#books === undefined && this.#tenant() === undefined) {
       storage.kv.put<Owner>("owner", { format: 1, tenant });
       void storage.setAlarm(Date.now() + DAY_MS);
     }

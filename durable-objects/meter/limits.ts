@@ -38,7 +38,7 @@ export interface LimitChanges {
 }
 
 /** Only what has been set is stored, so that the rest follows a release's defaults. */
-export interface StoredLimits {
+interface StoredLimits {
   format: 1;
   tenant?: Partial<Limits["tenant"]>;
   group?: Partial<Limits["group"]>;
@@ -83,7 +83,8 @@ const LIFTED_LIMITS: Limits = {
   groupBy: null,
 };
 
-export function limitsInForce(stored: StoredLimits | null, settings: Settings): Limits {
+export function limitsInForce(column: unknown, settings: Settings): Limits {
+  const stored = column as StoredLimits | null;
   const defaults = settings.TABIYA_DEFAULT_LIMITS === "on" ? DEFAULT_LIMITS : LIFTED_LIMITS;
   return {
     tenant: { ...defaults.tenant, ...stored?.tenant },

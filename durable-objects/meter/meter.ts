@@ -124,7 +124,7 @@ function eventOf(report: RunReport, keyId: string | undefined): AuditEvent {
     requestId: report.requestId,
     actor: actorOf(report.caller, keyId),
     action: "ask",
-    database: report.database || null,
+    database: report.database || (report.caller.user?.database ?? null),
     answer: report.id,
     outcome: report.code ?? report.status,
     detail: recordable({ question, sql, origin, tokens: tokensIn(Object.values(usage)) }),

@@ -4,6 +4,9 @@ import { DAY_MS, dayOf } from "./days.ts";
 /** Far longer than a run can be resumed, and so reported again. */
 const REMEMBER_RUNS_MS = 35 * DAY_MS;
 
+/** An endpoint that serves one model need not be told its name. */
+const UNNAMED_MODEL = "default";
+
 const TABLES = `
   CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, at INTEGER, charged TEXT) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS days (day TEXT PRIMARY KEY, questions INTEGER) WITHOUT ROWID;
@@ -64,7 +67,7 @@ export class UsageBook {
       const before = charged.get(model) ?? NO_USAGE;
       const more = usageBeyond(before, total);
       charged.set(model, addUsage(before, more));
-      this.#addUsage(day, model, more);
+      this.#addUsage(day, model || UNNAMED_MODEL, more);
       return more;
     });
     const record = JSON.stringify([...charged]);

@@ -1,4 +1,4 @@
-import type { DatabaseSummary } from "../../core/database.ts";
+import type { DatabaseSettings, DatabaseSummary } from "../../core/database.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import { unwrap } from "../../core/outcome.ts";
 import type { Attachment } from "../../durable-objects/database/database.ts";
@@ -45,12 +45,14 @@ export async function attachSource(
 ): Promise<DatabaseSummary> {
   const database = await findDatabase(env, tenant, attachment.name);
   try {
-    if (leader !== undefined && !(await database.admit({ tenant })).ok) {
-      return await createFollower(env, tenant, attachment, leader);
-    }
-    // It follows first, so that it keeps its data if it cannot.
     if (leader !== undefined) {
-      unwrap(await database.configure({ tenant }, { like: leader.summary.name }, leader.id));
+      const existing = await database.summary({ tenant });
+      if (!existing.ok) {
+        return await createFollower(env, tenant, attachment, leader);
+      }
+      // It follows first, so that it keeps its data if it cannot.
+      const settings = settingsToFollow(existing.value, leader);
+      unwrap(await database.configure({ tenant }, settings, leader.id));
     }
     return unwrap(await database.attach({ tenant }, attachment));
   } catch (error) {
@@ -59,7 +61,15 @@ export async function attachSource(
   }
 }
 
-/** It starts with its leader's `privateValues`, or one forgotten call would send its values to the model. */
+/**
+ * One that begins to follow takes on its leader's `privateValues`, or a forgotten call would send its
+ * values to the model. That also completes a `createFollower` that a crash cut short.
+ */
+function settingsToFollow(own: DatabaseSettings, { summary }: Leader): Partial<DatabaseSettings> {
+  const takesPrivacy = summary.privateValues && own.like !== summary.name;
+  return { like: summary.name, privateValues: own.privateValues || takesPrivacy };
+}
+
 async function createFollower(
   env: Env,
   tenant: string,

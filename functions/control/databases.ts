@@ -3,6 +3,7 @@ import { drizzle } from "drizzle-orm/d1";
 import { TabiyaError } from "../../core/errors.ts";
 import type { Database } from "../../durable-objects/database/database.ts";
 import { type Env, objectById } from "../../durable-objects/env.ts";
+import { databaseLedger } from "../../durable-objects/meter/database-ledger.ts";
 import { databases } from "../../migrations/schema.ts";
 
 export async function findDatabase(
@@ -36,6 +37,7 @@ export async function listDatabases(
 export async function deleteDatabase(env: Env, tenant: string, name: string): Promise<void> {
   const database = await findDatabase(env, tenant, name);
   await database.destroy();
+  await databaseLedger(env, tenant, name).destroy();
   await drizzle(env.CONTROL)
     .delete(databases)
     .where(and(named(tenant, name), eq(databases.objectId, database.id.toString())));

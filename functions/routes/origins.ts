@@ -54,9 +54,10 @@ originRoutes.openapi(
 );
 
 function isOrigin(text: string): boolean {
-  if (!URL.canParse(text)) {
+  try {
+    const { href, origin } = new URL(text);
+    return href === `${origin}/` && /^https?:[^*]*$/.test(href);
+  } catch {
     return false;
   }
-  const { href, origin } = new URL(text);
-  return href === `${origin}/` && /^https?:[^*]*$/.test(href);
 }

@@ -21,7 +21,7 @@ const UNNAMED = "tabiya:";
 
 const text = z
   .string()
-  .regex(/^[^\0]*$/, "It must not hold a NUL character")
+  .refine((value) => !value.includes("\0"), "It must not hold a NUL character")
   .refine((value) => value.isWellFormed(), "It must be valid Unicode");
 
 // A larger id has already been rounded, perhaps to another customer's.

@@ -143,9 +143,10 @@ describe("the audit log", () => {
     const names = [...first.entries, ...second.entries].map(({ detail }) => detail.name);
     expect([names, second.next]).toEqual([["d", "c", "b", "a"], null]);
 
-    const { detail } = await entryFor(tenant, await tenant.query("nope", "x".repeat(20_000)));
+    await tenant.upload("db", "t.csv", "a\n1");
+    const { detail } = await entryFor(tenant, await tenant.query("db", "x".repeat(20_000)));
     expect(detail.sql.start).toHaveLength(10_000);
-    expect((await auditOf(tenant, { database: "nope" })).entries).toHaveLength(1);
+    expect((await auditOf(tenant, { database: "db" })).entries).toHaveLength(2);
     expect((await auditOf(tenant, { subject: "nobody" })).entries).toEqual([]);
   });
 
@@ -158,12 +159,23 @@ describe("the audit log", () => {
     expect((await auditOf(tenant)).entries).toMatchObject([{ action: "createKey" }]);
   });
 
-  it("is erased with its tenant", async () => {
-    const tenant = await newTenant(service.url);
-    await entryFor(tenant, await tenant.query("nope", "SELECT 'soon erased'"));
-    expect(filesHolding(service.data, "soon erased")).not.toEqual([]);
-    await service.admin.delete(`/v1/tenants/${tenant.id}`);
-    expect(filesHolding(service.data, "soon erased")).toEqual([]);
+  it("loses questions and SQL with their database, and the rest with its tenant", async () => {
+    const shop = await newShop(service.url);
+    const user = await shop.user({ subject: "erased last" });
+    const queried = await user.query("shop", "SELECT 'erased first'");
+    await entryFor(shop, queried);
+    await entryFor(shop, await shop.query("nope", "SELECT 'erased first'"));
+    expect(filesHolding(service.data, "erased first")).not.toEqual([]);
+
+    await shop.delete("/v1/databases/shop");
+    expect(await entryFor(shop, queried)).toMatchObject({
+      actor: { subject: "erased last" },
+      detail: { erased: true },
+    });
+    expect(filesHolding(service.data, "erased first")).toEqual([]);
+
+    await service.admin.delete(`/v1/tenants/${shop.id}`);
+    expect(filesHolding(service.data, "erased last")).toEqual([]);
   });
 });
 

@@ -52,9 +52,14 @@ it("keeps the data of a database that cannot follow", async () => {
   expect((await shop.query("own", ITEMS)).body.rows).toEqual([["kettle"], ["teapot"]]);
 });
 
+it("makes the values of a database that begins to follow as private as its leader's", async () => {
+  await shop.upload("late", "shop.sqlite", ORDERS);
+  expect((await upload("late", "shop")).body).toMatchObject({ like: "shop", privateValues: true });
+});
+
 it("replaces a follower's data, and keeps its own settings", async () => {
-  await shop.patch("/v1/databases/follower", { timezone: "Asia/Tokyo" });
+  await shop.patch("/v1/databases/follower", { timezone: "Asia/Tokyo", privateValues: false });
   const { body } = await upload("follower", "shop");
-  expect(body).toMatchObject({ like: "shop", timezone: "Asia/Tokyo" });
+  expect(body).toMatchObject({ like: "shop", timezone: "Asia/Tokyo", privateValues: false });
   expect((await shop.query("follower", ITEMS)).body.rows).toEqual([["lamp"], ["rug"]]);
 });
