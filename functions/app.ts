@@ -30,6 +30,7 @@ import { sourceRoutes } from "./routes/sources.ts";
 import { tenantRoutes } from "./routes/tenants.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { usageRoutes } from "./routes/usage.ts";
+import { webRoutes } from "./routes/web.ts";
 import { jsonReply } from "./schemas/operation.ts";
 import { timeSteps } from "./server-timing.ts";
 
@@ -61,6 +62,8 @@ app.doc31("/openapi.json", {
   info: { title: "Tabiya", version },
   security: [{ bearer: [] }],
 });
+
+app.route("/", webRoutes);
 
 app.use("/v1/*", crossOrigin, timing(), timeSteps);
 

@@ -1,8 +1,13 @@
 import { Command } from "commander";
+import { Api, jsonPayload } from "../api.ts";
 import { show, showJson } from "../output/terminal.ts";
 import { DataFolder, DEFAULT_DATA_FOLDER } from "../runtime/data-folder.ts";
 import { startServer } from "../runtime/server.ts";
+import { localWorkspace } from "../workspace.ts";
 import { integerBetween, jsonFlag, modelFlag } from "./flags.ts";
+
+const KEYS = "/v1/tenants/me/keys";
+const LINK_KEY_NAME = "console link";
 
 export interface ServeFlags {
   port: number;
@@ -28,8 +33,10 @@ export function serveCommand(): Command {
       if (flags.json) {
         showJson({ url, data: folder.path, adminToken });
       } else {
+        const link = await consoleLink(folder);
         show(`Tabiya is serving ${url}, with its state in ${folder.path}.`);
         show(adminToken ? `Admin token: ${adminToken}` : "The admin token is TABIYA_ADMIN_TOKEN.");
+        show(`\nOpen the console, already signed in:\n\n  ${link}\n`);
       }
       await serveUntilInterrupted();
     });
@@ -44,4 +51,22 @@ export function serveFlags(command: Command): Command {
 
 export function serveUntilInterrupted(): Promise<never> {
   return new Promise(() => {});
+}
+
+/**
+ * A link that signs in as the folder's own tenant. Its key replaces that of the last link, so that
+ * what stays in a terminal's log or a browser's history stops working.
+ */
+export async function consoleLink(folder: DataFolder, database?: string): Promise<string> {
+  await localWorkspace(folder);
+  const { url = "", tenant } = folder.read();
+  const api = new Api(url, tenant?.apiKey ?? "");
+
+  type Key = { id: string; name: string; revokedAt: string | null };
+  const { keys } = await api.json<{ keys: Key[] }>("GET", KEYS);
+  const last = keys.find(({ name, revokedAt }) => name === LINK_KEY_NAME && revokedAt === null);
+  const { apiKey } = await (last === undefined
+    ? api.json<{ apiKey: string }>("POST", KEYS, jsonPayload({ name: LINK_KEY_NAME }))
+    : api.json<{ apiKey: string }>("POST", `${KEYS}/${last.id}/rotate`));
+  return `${url}/#key=${apiKey}${database === undefined ? "" : `&to=/databases/${database}`}`;
 }

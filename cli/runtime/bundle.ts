@@ -71,7 +71,13 @@ async function build(folder: string): Promise<void> {
       [wrangler, "deploy", "--dry-run", "--outdir", draft],
       {
         cwd: projectPath(""),
-        env: { ...process.env, WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" },
+        env: {
+          ...process.env,
+          WRANGLER_SEND_METRICS: "false",
+          WRANGLER_HIDE_BANNER: "true",
+          // The console is no part of the bundle. See scripts/build-web.ts.
+          TABIYA_BUILD: "worker",
+        },
       },
     );
     await rename(draft, folder);

@@ -52,6 +52,12 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     bindings: { ...LOCAL_DEFAULTS, ...configured.bindings, ...options.settings },
     d1Databases: { ...(configured.d1Databases as object), ...options.d1 },
     hyperdrives: { ...configured.hyperdrives, ...options.hyperdrives },
+    // miniflare's own assets would put a router before every request, and hash the folder at each start.
+    assets: undefined,
+    serviceBindings: {
+      ...configured.serviceBindings,
+      ASSETS: { disk: { path: projectPath("web/generated") } },
+    },
     host: "127.0.0.1",
     port: options.port,
     inspectorPort: options.inspectorPort,

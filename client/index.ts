@@ -1,0 +1,17 @@
+export type { Answer, Confidence, FinishedStep, Trace } from "../core/answer.ts";
+export type { Change, ChangeEntry, ChangePage } from "../core/change.ts";
+export type { DatabaseSettings, DatabaseSummary, Description } from "../core/database.ts";
+export type { Feedback } from "../core/examples.ts";
+export type { KnowledgeEntry, KnowledgeFound } from "../core/knowledge.ts";
+export type { Clarification } from "../core/question.ts";
+export type { Cell, ColumnType, Result, ResultColumn } from "../core/result.ts";
+export type { ValueMatch } from "../core/retrieval.ts";
+export type { Claim, Policy } from "../core/rights.ts";
+export type { Column, Table } from "../core/schema.ts";
+export type { AnswerClient } from "./answer.ts";
+export type { AskOptions, DatabaseClient, UploadOptions } from "./database.ts";
+export { type ApiErrorCode, hasCode, TabiyaApiError } from "./error.ts";
+export { Tabiya } from "./tabiya.ts";
+export type { Token } from "./tokens.ts";
+export type { CallOptions, ClientOptions } from "./transport.ts";
+export type * from "./types.ts";
