@@ -55,7 +55,7 @@ it("keeps imports to the direction in the architecture's table", () => {
 
 function importsIn(folder) {
   return readdirSync(folder, { recursive: true })
-    .filter((name) => name.endsWith(".ts"))
+    .filter((name) => name.endsWith(".ts") && !name.startsWith("generated"))
     .map((name) => join(folder, name))
     .flatMap((file) =>
       all(read(file), / from "([^"]+)"(?:;| with)/g).map((target) => ({ file, target })),

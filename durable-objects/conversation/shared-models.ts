@@ -11,16 +11,21 @@ interface SharedModels {
 }
 
 let shared: SharedModels | undefined;
+let readFrom: Env | undefined;
 
 /**
  * Conversations in one isolate share what was learnt of the endpoints, such as a parameter that one
  * rejects. That only saves a request: a conversation that starts elsewhere learns it again.
  */
 export function sharedModels(env: Env): SharedModels {
+  if (shared !== undefined && env === readFrom) {
+    return shared;
+  }
   const settings = readModelSettings(env);
   const digest = digestOf(settings);
   if (shared?.digest !== digest) {
     shared = { digest, models: createModels(settings) };
   }
+  readFrom = env;
   return shared;
 }

@@ -217,6 +217,10 @@ export class Database extends DurableObject<Env> {
     });
   }
 
+  visibleSchema(caller: Caller): Promise<Outcome<Schema>> {
+    return this.#for(caller, (view) => view.schema);
+  }
+
   query(caller: Caller, request: QueryRequest): Promise<Outcome<Execution>> {
     return this.#for(caller, (view) => view.read(request));
   }

@@ -32,6 +32,7 @@ interface OpenSource {
 export class SourceLink {
   readonly #kv: SyncKvStorage;
   readonly #env: Env;
+  #link: Link | undefined;
   #warm: { id: string; open: Promise<OpenSource> } | undefined;
 
   constructor(kv: SyncKvStorage, env: Env) {
@@ -40,7 +41,8 @@ export class SourceLink {
   }
 
   current(): Link | undefined {
-    return this.#kv.get<Link>("link");
+    this.#link ??= this.#kv.get<Link>("link");
+    return this.#link;
   }
 
   ownedBy(caller: Caller): Link {
@@ -58,6 +60,7 @@ export class SourceLink {
 
   remove(): void {
     this.#kv.delete("link");
+    this.#link = undefined;
     this.#warm = undefined;
   }
 
@@ -120,7 +123,8 @@ export class SourceLink {
 
   #save(link: Link): void {
     const refreshDue = link.refreshMs > 0 ? Date.now() + link.refreshMs : undefined;
-    this.#kv.put<Link>("link", { ...link, refreshDue });
+    this.#link = { ...link, refreshDue };
+    this.#kv.put("link", this.#link);
   }
 }
 

@@ -74,7 +74,10 @@ export class Stopwatch {
   async #ask(api: Api, { question }: Script, calls: number): Promise<Timed> {
     await sleep(SETTLE_MS);
     const sentAt = performance.now();
-    const { status, usage, confidence, message } = await this.#post<Answer>(api, "ask", { question });
+    const { status, usage, confidence, message } = await this.#post<Answer>(api, "ask", {
+      question,
+      clarify: false,
+    });
     const ms = performance.now() - sentAt;
     if (status !== "answered" || usage.modelCalls !== calls) {
       const seen = JSON.stringify({ status, usage, confidence, message });
