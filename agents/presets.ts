@@ -52,7 +52,15 @@ const PRESETS: Record<PresetName, (options: PresetOptions) => Preset> = {
     ),
 
   auto: (options) =>
-    preset(PRESETS.fast(options), vote(options.vote), breakTie(options), clarifyReading),
+    preset(
+      clarifyQuestion,
+      generateBriefed(options.generate),
+      execute,
+      revise("compact", { count: 2, when: "failed", untilRepeated: true, ...options.revise }),
+      vote(options.vote),
+      breakTie(options),
+      clarifyReading,
+    ),
 
   "chess-ir-ss-cg": (options) =>
     preset(

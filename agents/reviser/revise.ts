@@ -11,7 +11,12 @@ import type { Contender, RunContext, Step, TriedCandidate } from "../step.ts";
 import { improves, needsRevision, type Trigger } from "./judge.ts";
 import { revisionPrompt } from "./prompt.ts";
 
-type Options = StepOptions<"revise"> & { count: number; when: Trigger };
+type Options = StepOptions<"revise"> & {
+  count: number;
+  when: Trigger;
+  /** Stops once the model repeats a failed query, for a preset that has a better next move. */
+  untilRepeated?: boolean;
+};
 
 /**
  * Shows the model what went wrong with each candidate. In sequence, that is up to `count` rounds,
@@ -40,7 +45,10 @@ function round(style: SchemaStyle, samples: number, options: Options): Step {
 
     async run(state, context) {
       const doubtful = heaviestFirst(state.pool).filter(
-        ({ candidate, confirmed }) => !confirmed && needsRevision(candidate, options.when),
+        (contender) =>
+          !contender.confirmed &&
+          needsRevision(contender.candidate, options.when) &&
+          !(options.untilRepeated && hasRepeated(contender)),
       );
       if (doubtful.length === 0 || (state.stalls ?? 0) >= MAX_STALLS) {
         return null;
@@ -79,6 +87,10 @@ function round(style: SchemaStyle, samples: number, options: Options): Step {
       return trials.settle(state, final);
     },
   };
+}
+
+function hasRepeated({ candidate, rejected }: Contender): boolean {
+  return rejected.some(({ sql }) => sql !== null && spaced(sql) === spaced(candidate.sql));
 }
 
 /** Told that a column does not exist, a model may see that no query will do. */

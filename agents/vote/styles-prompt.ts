@@ -1,4 +1,7 @@
 import { FINISH } from "../generator/styles-prompt.ts";
+import { clipped } from "../prompt-text.ts";
+
+const MAX_FAULT_LENGTH = 400;
 
 export interface Style {
   advice: string;
@@ -24,5 +27,5 @@ export const STYLES: Style[] = [
 ];
 
 export function warningText(fault: string): string {
-  return `Avoid the fault of an earlier attempt: ${fault}`;
+  return `Avoid the fault of an earlier attempt: ${clipped(fault, MAX_FAULT_LENGTH)}`;
 }

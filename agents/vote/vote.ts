@@ -13,6 +13,7 @@ import { type CallSettings, ModelCall } from "../model-call.ts";
 import type { StepOptions } from "../options.ts";
 import { MAX_STALLS } from "../pool/query-queue.ts";
 import { Trials } from "../pool/trials.ts";
+import { disclosedCandidate } from "../privacy.ts";
 import { schemaInPlay } from "../schema/in-play.ts";
 import {
   type Contender,
@@ -26,7 +27,7 @@ import { STYLES, type Style, warningText } from "./styles-prompt.ts";
 import { flawsOf, isInDoubt, MIN_CERTAINTY } from "./suspicion.ts";
 import { Tally } from "./tally.ts";
 
-const CALL: CallSettings = { role: "generate", temperature: 0.5, maxTokens: 1024 };
+const CALL: CallSettings = { role: "generate", temperature: 0.8, maxTokens: 1024 };
 
 type Write = (style: Style, signal: AbortSignal) => Promise<Draft>;
 
@@ -84,8 +85,10 @@ function writer(
 ): Write {
   const call = new ModelCall(context, CALL, options);
   const view = schemaInPlay(state, context, "compact");
-  const flaws = first.stage === "ran" ? flawsOf(first) : [];
-  const warnings = flaws.map(({ reason }) => warningText(reason));
+  const shown = disclosedCandidate(first, context.database);
+  const faults =
+    shown.stage === "ran" ? flawsOf(shown).map(({ reason }) => reason) : [shown.failure.message];
+  const warnings = faults.map(warningText);
 
   return async ({ advice, stepwise }, signal) => {
     const reply = await call.reply(briefedPrompt([...warnings, advice]), view, signal);

@@ -41,6 +41,14 @@ it("tells the candidates the flaw after the shared prefix, and does not show the
   }
 });
 
+it("goes to the vote with the error as soon as a revision repeats the failed query", async () => {
+  const [first, second] = ["nowhere", "elsewhere"].map((name) => sqlBlock(`SELECT * FROM ${name}`));
+  const repeated = await ask({ generate: first, revise: first });
+  expect(repeated.prompts("revise")).toHaveLength(1);
+  expect(repeated.prompts("vote")[0]).toContain('"nowhere"');
+  expect((await ask({ generate: first, revise: second })).prompts("revise")).toHaveLength(2);
+});
+
 it("lets two sound queries outvote three with a flaw", async () => {
   const vote = [INFLATED, INFLATED, RIGHT, RIGHT].map(sqlBlock);
   const { answer } = await ask({ generate: sqlBlock(INFLATED), vote });
