@@ -7,6 +7,10 @@ const settings = z.object({
   TABIYA_MAX_UPLOAD_MB: z.coerce.number().positive().default(100),
   TABIYA_DEFAULT_LIMITS: z.enum(["on", "off"]).default("on"),
   TABIYA_REQUEST_LOG: z.enum(["on", "off"]).default("on"),
+  SLACK_SIGNING_SECRET: z.string().optional(),
+  SLACK_CLIENT_ID: z.string().optional(),
+  SLACK_CLIENT_SECRET: z.string().optional(),
+  SLACK_API_URL: z.url({ protocol: /^https?$/ }).default("https://slack.com/api/"),
 });
 
 /** The service's own settings. The model endpoints' are in `models/settings.ts`. */

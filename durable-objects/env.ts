@@ -4,6 +4,7 @@ import type { Database } from "./database/database.ts";
 import type { HostedFile } from "./hosted-file.ts";
 import type { Ledger } from "./meter/ledger.ts";
 import type { Meter } from "./meter/meter.ts";
+import type { Thread } from "./slack/thread.ts";
 
 /** The bindings of `wrangler.toml`, with the settings and any bindings that the admin added as sources. */
 export type Env = {
@@ -17,6 +18,7 @@ export type Env = {
   /** A tenant's meter and its ledger are named by its id. */
   METERS: DurableObjectNamespace<Meter>;
   LEDGERS: DurableObjectNamespace<Ledger>;
+  SLACK_THREADS: DurableObjectNamespace<Thread>;
 } & Partial<Record<keyof Settings, string>> &
   Record<string, unknown>;
 

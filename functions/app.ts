@@ -5,9 +5,10 @@ import { TabiyaError } from "../core/errors.ts";
 import { version } from "../package.json";
 import { admit, limitBody } from "./admission.ts";
 import { auditRequests } from "./audit.ts";
-import { authenticate } from "./auth.ts";
 import { crossOrigin } from "./cors.ts";
 import { confineEndUsers } from "./end-users.ts";
+import { mcpRoutes } from "./mcp/routes.ts";
+import { visibleSchemaRoutes } from "./mcp/visible-schema.ts";
 import { problemResponse } from "./problem.ts";
 import { logRequests } from "./request-log.ts";
 import { router } from "./router.ts";
@@ -33,6 +34,10 @@ import { usageRoutes } from "./routes/usage.ts";
 import { webRoutes } from "./routes/web.ts";
 import { jsonReply } from "./schemas/operation.ts";
 import { timeSteps } from "./server-timing.ts";
+import { slackInstallRoutes } from "./slack/install.ts";
+import { slackLinkRoutes } from "./slack/links.ts";
+import { authenticateUnlessVouched } from "./slack/vouch.ts";
+import { slackWebhooks } from "./slack/webhooks.ts";
 
 export const app = router();
 
@@ -64,11 +69,12 @@ app.doc31("/openapi.json", {
 });
 
 app.route("/", webRoutes);
+app.route("/", mcpRoutes(app));
 
 app.use("/v1/*", crossOrigin, timing(), timeSteps);
 
 // The audit log comes after the limits, so that a flood cannot fill it.
-app.use("/v1/*", authenticate, admit, auditRequests(app), confineEndUsers);
+app.use("/v1/*", authenticateUnlessVouched, admit, auditRequests(app), confineEndUsers);
 
 // Uploads stream and have their own limit, so they come before the one on buffered bodies.
 app.route("/", fileRoutes);
@@ -81,6 +87,7 @@ app.route("/", sourceRoutes);
 app.route("/", databaseRoutes);
 app.route("/", descriptionRoutes);
 app.route("/", retrievalRoutes);
+app.route("/", visibleSchemaRoutes);
 app.route("/", askRoutes);
 app.route("/", answerRoutes);
 app.route("/", changeRoutes);
@@ -93,6 +100,9 @@ app.route("/", tokenRoutes);
 app.route("/", originRoutes);
 app.route("/", limitRoutes);
 app.route("/", usageRoutes);
+app.route("/", slackLinkRoutes);
+app.route("/", slackInstallRoutes);
+app.route("/", slackWebhooks);
 
 app.notFound((c) => {
   const message = `There is no route for ${c.req.method} ${c.req.path}. See /openapi.json.`;

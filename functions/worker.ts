@@ -7,6 +7,7 @@ export { Database } from "../durable-objects/database/database.ts";
 export { HostedFile } from "../durable-objects/hosted-file.ts";
 export { Ledger } from "../durable-objects/meter/ledger.ts";
 export { Meter } from "../durable-objects/meter/meter.ts";
+export { SlackThread } from "./slack/thread.ts";
 
 usePostgresParser(postgresParser);
 

@@ -58,6 +58,35 @@ export const origins = sqliteTable(
   ],
 );
 
+/** A Slack workspace belongs to one tenant, since its events name no other. */
+export const slackLinks = sqliteTable(
+  "tabiya_slack_links",
+  {
+    teamId: text("team_id").primaryKey(),
+    tenantId: text("tenant_id")
+      .notNull()
+      .references(() => tenants.id, { onDelete: "cascade" }),
+    /** The bot token, as a JWE. */
+    sealedToken: text("sealed_token").notNull(),
+    /** `Rules`, with a `format`. */
+    rules: text("rules", { mode: "json" }).notNull(),
+    linkedAt: integer("linked_at", { mode: "timestamp_ms" }).notNull(),
+  },
+  (table) => [index("tabiya_slack_links_by_tenant").on(table.tenantId)],
+);
+
+/** Installations by OAuth that have begun. */
+export const slackInstalls = sqliteTable("tabiya_slack_installs", {
+  /** SHA-256 of the `state`. */
+  hash: text("hash").primaryKey(),
+  tenantId: text("tenant_id")
+    .notNull()
+    .references(() => tenants.id, { onDelete: "cascade" }),
+  rules: text("rules", { mode: "json" }).notNull(),
+  expiresAt: integer("expires_at", { mode: "timestamp_ms" }).notNull(),
+});
+
 export function isControlPlaneTable(name: string): boolean {
-  return [tenants, apiKeys, databases, origins].some((table) => getTableName(table) === name);
+  const tables = [tenants, apiKeys, databases, origins, slackLinks, slackInstalls];
+  return tables.some((table) => getTableName(table) === name);
 }

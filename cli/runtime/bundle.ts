@@ -16,6 +16,7 @@ const WORKER_FOLDERS = [
   "migrations",
   "models",
   "preprocess",
+  "slack",
   "sources",
   "sql",
 ];

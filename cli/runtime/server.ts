@@ -61,7 +61,7 @@ export async function startServer(folder: DataFolder, options: ServerOptions): P
 
 function settingsInEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("TABIYA_") && value ? [[name, value]] : [],
+    /^(TABIYA|SLACK)_/.test(name) && value ? [[name, value]] : [],
   );
   return Object.fromEntries(entries);
 }

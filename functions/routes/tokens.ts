@@ -1,12 +1,12 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { TabiyaError } from "../../core/errors.ts";
 import { unwrap } from "../../core/outcome.ts";
-import type { Claim } from "../../core/rights.ts";
 import { readSettings } from "../../core/settings.ts";
 import { accountOf, callerOf } from "../auth.ts";
 import { findDatabase } from "../control/databases.ts";
 import { signToken } from "../end-user-token.ts";
 import { router } from "../router.ts";
+import { claimsSchema, storableText } from "../schemas/claims.ts";
 import { databaseName, timezoneSchema } from "../schemas/databases.ts";
 import { jsonBody, jsonReply, PROBLEMS } from "../schemas/operation.ts";
 
@@ -19,32 +19,14 @@ const MAX_TOKEN_LENGTH = 8_000;
 /** Begins the subject of a token that names none, and so no named subject. */
 const UNNAMED = "tabiya:";
 
-const text = z
-  .string()
-  .refine((value) => !value.includes("\0"), "It must not hold a NUL character")
-  .refine((value) => value.isWellFormed(), "It must be valid Unicode");
-
-// A larger id has already been rounded, perhaps to another customer's.
-const number = z
-  .number()
-  .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, "Send so large a number as text");
-
-const claim = z.union([
-  text,
-  number,
-  z.boolean(),
-  z.array(z.union([text, number])),
-]) satisfies z.ZodType<Claim>;
-
 const tokenRequest = z
   .object({
     database: databaseName,
     role: z.string().min(1).max(200).describe("A role of the database's policy."),
-    claims: z
-      .record(z.string().min(1).max(64), claim)
+    claims: claimsSchema
       .default({})
       .describe("The values of the policy's `:names`. Whoever holds the token can read them."),
-    subject: text
+    subject: storableText
       .min(1)
       .max(255)
       .refine((subject) => !subject.startsWith(UNNAMED), `It must not begin with "${UNNAMED}"`)

@@ -6,6 +6,7 @@ import { sqlBlock } from "../support/scripted-model.ts";
 import { startService } from "../support/service.ts";
 
 const ITEMS = "SELECT item FROM orders";
+const SLACK_LINK = { botToken: "xoxb-1", database: "shop" };
 
 /**
  * Who each route is for, and a body that it accepts. `user` is the tenant and its end users. `own`
@@ -26,6 +27,11 @@ const ROUTES = {
   "PUT /v1/tenants/{id}/origins": ["tenant", { origins: [] }],
   "GET /v1/tenants/{id}/usage": ["tenant"],
   "GET /v1/tenants/{id}/audit": ["tenant"],
+  "GET /v1/tenants/{id}/slack": ["tenant"],
+  "POST /v1/tenants/{id}/slack/installs": ["tenant", { database: "shop" }],
+  "PUT /v1/tenants/{id}/slack/{teamId}": ["admin", SLACK_LINK],
+  "PATCH /v1/tenants/{id}/slack/{teamId}": ["tenant", { role: "customer" }],
+  "DELETE /v1/tenants/{id}/slack/{teamId}": ["tenant"],
   "POST /v1/tokens": ["tenant", { database: "shop", role: "customer", claims: { customer: 7 } }],
 
   "GET /v1/answers/{id}": ["user"],
@@ -45,6 +51,7 @@ const ROUTES = {
   "POST /v1/databases/{db}/ask": ["user", { question: "Which items?" }],
   "POST /v1/databases/{db}/query": ["user", { sql: ITEMS }],
   "GET /v1/databases/{db}/values": ["user"],
+  "GET /v1/databases/{db}/schema": ["user"],
   "GET /v1/databases/{db}/conversations": ["user"],
   "GET /v1/databases/{db}/context": ["tenant"],
   "GET /v1/databases/{db}/changes": ["tenant"],
@@ -82,7 +89,10 @@ const SEARCHES = /\/(values|context|search)$/;
 let service;
 let shop;
 beforeAll(async () => {
-  service = await startService();
+  service = await startService({
+    // No route here calls Slack, and the address is the test's own in case one should.
+    settings: ({ url }) => ({ SLACK_API_URL: url, SLACK_CLIENT_ID: "1", SLACK_CLIENT_SECRET: "2" }),
+  });
   service.model.say(sqlBlock(ITEMS));
   shop = await stockedShop();
 });
@@ -100,7 +110,10 @@ async function stockedShop() {
   const [answer, dismissed] = [await answerWithFeedback(), await answerWithFeedback()];
   const key = await tenant.post("/v1/tenants/me/keys", { name: "spare" });
   const example = await tenant.post("/v1/databases/shop/examples", { question: "A?", sql: ITEMS });
+  const team = `T${tenant.id}`;
+  await service.admin.put(`/v1/tenants/${tenant.id}/slack/${team}`, SLACK_LINK);
   const names = {
+    "slack/{teamId}": team,
     "tenants/{id}": tenant.id,
     "keys/{keyId}": key.body.id,
     "databases/{db}": "shop",

@@ -10,6 +10,8 @@ const DIRECT = { preset: "direct", cache: false };
 
 /** Takes the control plane back to its first migration. */
 const FIRST_SCHEMA = `DROP TABLE tabiya_origins
+  DROP TABLE tabiya_slack_links
+  DROP TABLE tabiya_slack_installs
   ALTER TABLE tabiya_tenants DROP COLUMN limits
   ALTER TABLE tabiya_databases DROP COLUMN bytes
   DELETE FROM __drizzle_migrations WHERE created_at > (SELECT min(created_at) FROM __drizzle_migrations)`;
