@@ -25,8 +25,14 @@ export class AnswerCard extends LitElement {
   static override styles = [
     base,
     css`
-      .tools { gap: 4px 2px; padding: 6px 12px; }
-      .badges { flex: 1 0 auto; padding: 0 8px; }
+      .tools {
+        gap: 4px 2px;
+        padding: 6px 12px;
+      }
+      .badges {
+        flex: 1 0 auto;
+        padding: 0 8px;
+      }
     `,
   ];
 
@@ -48,7 +54,7 @@ export class AnswerCard extends LitElement {
         ${this.#body()}${this.rerun ? nothing : grounds}${this.#acting.failure}
       </div>
       ${tools.length > 0 || badges !== nothing ? bar : nothing}
-      ${this.panel === undefined ? nothing : html`<div class="padded">${this.#panel()}</div>`}
+      ${this.panel === undefined ? nothing : html`<div class="padded panel">${this.#panel()}</div>`}
     </div>`;
   }
 
@@ -114,8 +120,10 @@ export class AnswerCard extends LitElement {
   }
 
   #toggle(panel: Panel, picture: IconName): TemplateResult {
-    const toggle = (): void => {
+    const toggle = async (): Promise<void> => {
       this.panel = this.panel === panel ? undefined : panel;
+      await new Promise(requestAnimationFrame);
+      this.renderRoot.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
     };
     return html`<button class="quiet" aria-expanded=${this.panel === panel} @click=${toggle}>
       ${icon(picture)}${panel}

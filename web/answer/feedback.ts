@@ -12,8 +12,13 @@ export class FeedbackButtons extends LitElement {
   static override styles = [
     base,
     css`
-      :host { display: contents; }
-      .below { flex-basis: 100%; padding: 4px 8px; }
+      :host {
+        display: contents;
+      }
+      .below {
+        flex-basis: 100%;
+        padding: 4px 8px;
+      }
     `,
   ];
 

@@ -30,10 +30,22 @@ export class Grounds extends LitElement {
   static override styles = [
     base,
     css`
-      :host { display: contents; }
-      dl { display: grid; grid-template-columns: auto 1fr; gap: 4px 16px; font-size: 13px; }
-      dt { grid-column: 1; color: var(--muted); }
-      dd { grid-column: 2; }
+      :host {
+        display: contents;
+      }
+      dl {
+        display: grid;
+        grid-template-columns: auto 1fr;
+        gap: 4px 16px;
+        font-size: 13px;
+      }
+      dt {
+        grid-column: 1;
+        color: var(--muted);
+      }
+      dd {
+        grid-column: 2;
+      }
     `,
   ];
 

@@ -12,12 +12,29 @@ export class SqlText extends LitElement {
   static override styles = [
     base,
     css`
-      pre { padding: 10px 12px; background: var(--sunken); border-radius: var(--radius); }
-      .hljs-keyword, .hljs-type { color: var(--blue); }
-      .hljs-built_in { color: var(--violet); }
-      .hljs-string { color: var(--good); }
-      .hljs-number, .hljs-literal { color: var(--warning); }
-      .hljs-comment { color: var(--muted); font-style: italic; }
+      pre {
+        padding: 10px 12px;
+        background: var(--sunken);
+        border-radius: var(--radius);
+      }
+      .hljs-keyword,
+      .hljs-type {
+        color: var(--blue);
+      }
+      .hljs-built_in {
+        color: var(--violet);
+      }
+      .hljs-string {
+        color: var(--good);
+      }
+      .hljs-number,
+      .hljs-literal {
+        color: var(--warning);
+      }
+      .hljs-comment {
+        color: var(--muted);
+        font-style: italic;
+      }
     `,
   ];
 

@@ -11,8 +11,15 @@ export class TraceView extends LitElement {
   static override styles = [
     base,
     css`
-      summary { padding: 4px 0; }
-      pre { margin: 2px 0 8px; padding: 10px 12px; background: var(--sunken); border-radius: var(--radius); }
+      summary {
+        padding: 4px 0;
+      }
+      pre {
+        margin: 2px 0 8px;
+        padding: 10px 12px;
+        background: var(--sunken);
+        border-radius: var(--radius);
+      }
     `,
   ];
 

@@ -21,19 +21,53 @@ export class Chat extends LitElement {
   static override styles = [
     base,
     css`
-      :host { display: flex; flex-direction: column; min-height: 0; }
-      .scroll { flex: 1; position: relative; overflow-y: auto; padding: var(--gutter); }
-      .column { width: 100%; max-width: 820px; margin-inline: auto; }
-      .scroll > .column { gap: 32px; }
-      .first { min-height: 100%; justify-content: center; }
-      .foot { padding: 0 var(--gutter) var(--gutter); }
-      h2 { white-space: pre-wrap; }
-      .suggestions { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); gap: 8px; }
-      .suggestions button {
-        width: 100%; height: 100%; justify-content: start; padding: 12px 14px;
-        border-color: var(--line); font-weight: 400; text-align: start;
+      :host {
+        display: flex;
+        flex-direction: column;
+        min-height: 0;
       }
-      .suggestions button:hover { border-color: var(--accent); background: var(--tint); }
+      .scroll {
+        flex: 1;
+        position: relative;
+        overflow-y: auto;
+        padding: var(--gutter);
+      }
+      .column {
+        width: 100%;
+        max-width: 820px;
+        margin-inline: auto;
+      }
+      .scroll > .column {
+        gap: 32px;
+      }
+      .first {
+        min-height: 100%;
+        justify-content: center;
+      }
+      .foot {
+        padding: 8px var(--gutter) var(--gutter);
+      }
+      h2 {
+        white-space: pre-wrap;
+      }
+      .suggestions {
+        display: grid;
+        grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr));
+        gap: 8px;
+      }
+      .suggestions button {
+        width: 100%;
+        height: 100%;
+        justify-content: start;
+        padding: 12px 14px;
+        border-color: var(--line);
+        font-weight: 400;
+        text-align: start;
+      }
+      .suggestions button:hover {
+        border-color: var(--accent);
+        background: var(--tint);
+      }
     `,
   ];
 
@@ -125,7 +159,7 @@ export class Chat extends LitElement {
   #showLatest(): void {
     requestAnimationFrame(() => {
       const latest = this.renderRoot.querySelector<HTMLElement>("article:last-of-type");
-      this.renderRoot.querySelector(".scroll")?.scrollTo({ top: (latest?.offsetTop ?? 0) - 16 });
+      this.renderRoot.querySelector(".scroll")?.scrollTo({ top: (latest?.offsetTop ?? 0) - 24 });
     });
   }
 }

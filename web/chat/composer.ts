@@ -10,12 +10,30 @@ export class Composer extends LitElement {
   static override styles = [
     base,
     css`
-      form.card { display: flex; align-items: end; gap: 8px; padding: 8px; border-color: var(--edge); }
-      form:has(textarea:focus) { outline: 2px solid var(--accent); outline-offset: -1px; }
-      textarea, textarea:focus-visible {
-        max-height: 200px; border: 0; outline: none; resize: none; field-sizing: content;
+      form.card {
+        display: flex;
+        align-items: end;
+        gap: 8px;
+        padding: 8px;
+        border-color: var(--edge);
       }
-      button { flex: none; width: 34px; padding: 0; }
+      form:has(textarea:focus) {
+        outline: 2px solid var(--accent);
+        outline-offset: -1px;
+      }
+      textarea,
+      textarea:focus-visible {
+        max-height: 200px;
+        border: 0;
+        outline: none;
+        resize: none;
+        field-sizing: content;
+      }
+      button {
+        flex: none;
+        width: 34px;
+        padding: 0;
+      }
     `,
   ];
 

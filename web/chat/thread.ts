@@ -29,9 +29,11 @@ export class Thread {
   constructor(setting: Setting, earlier: Answer[] = []) {
     this.setting = setting;
     this.conversation = earlier[0]?.conversation;
-    this.turns = earlier.map((answer) => {
+    this.turns = earlier.map((answer, index) => {
       const { question, steps, clarified } = answer;
-      return { question, shown: clarified?.at(-1)?.reply ?? question, steps, answer };
+      const asked = earlier[index - 1]?.clarification?.term;
+      const reply = clarified?.findLast(({ term }) => term === asked)?.reply;
+      return { question, shown: reply ?? question, steps, answer };
     });
   }
 

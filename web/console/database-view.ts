@@ -20,8 +20,12 @@ export class DatabaseView extends LitElement {
   static override styles = [
     base,
     css`
-      :host { height: 100%; }
-      :host > :is(p, .notice) { margin: var(--gutter); }
+      :host {
+        height: 100%;
+      }
+      :host > :is(p, .notice) {
+        margin: var(--gutter);
+      }
     `,
   ];
 

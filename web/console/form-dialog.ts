@@ -18,10 +18,23 @@ class FormDialog extends LitElement {
   static override styles = [
     base,
     css`
-      :host { display: contents; }
-      dialog.card { width: 560px; max-width: calc(100vw - 28px); padding: 24px; color: inherit; border-color: var(--edge); }
-      dialog::backdrop { background: rgb(0 0 0 / 45%); }
-      .buttons { justify-content: end; margin-top: 8px; }
+      :host {
+        display: contents;
+      }
+      dialog.card {
+        width: 560px;
+        max-width: calc(100vw - 28px);
+        padding: 24px;
+        color: inherit;
+        border-color: var(--edge);
+      }
+      dialog::backdrop {
+        background: rgb(0 0 0 / 45%);
+      }
+      .buttons {
+        justify-content: end;
+        margin-top: 8px;
+      }
     `,
   ];
 

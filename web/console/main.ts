@@ -18,8 +18,18 @@ export class Console extends LitElement {
     base,
     theme,
     css`
-      .theme { --gutter: 24px; position: fixed; inset: 0; overflow: auto; background: var(--page); }
-      @media (max-width: 720px) { .theme { --gutter: 14px; } }
+      .theme {
+        --gutter: 24px;
+        position: fixed;
+        inset: 0;
+        overflow: auto;
+        background: var(--page);
+      }
+      @media (max-width: 720px) {
+        .theme {
+          --gutter: 14px;
+        }
+      }
     `,
   ];
 

@@ -7,9 +7,18 @@ import type { Content } from "../ui/states.ts";
 export const pageStyles = [
   base,
   css`
-    .page { max-width: 920px; margin-inline: auto; padding: calc(var(--gutter) * 1.5) var(--gutter) 64px; }
-    .heading { align-items: start; gap: 12px; }
-    .heading > :first-child { flex: 1 1 280px; }
+    .page {
+      max-width: 920px;
+      margin-inline: auto;
+      padding: calc(var(--gutter) * 1.5) var(--gutter) 64px;
+    }
+    .heading {
+      align-items: start;
+      gap: 12px;
+    }
+    .heading > :first-child {
+      flex: 1 1 280px;
+    }
   `,
 ];
 

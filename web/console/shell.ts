@@ -16,12 +16,31 @@ export class Shell extends LitElement {
   static override styles = [
     base,
     css`
-      :host { display: grid; grid-template: minmax(0, 1fr) / 236px minmax(0, 1fr); height: 100%; }
-      main { overflow-y: auto; }
-      main > :is(p, .notice) { margin: var(--gutter); }
-      .skip { position: absolute; top: 8px; left: 8px; z-index: 1; }
-      .skip:not(:focus) { translate: 0 -80px; }
-      @media (max-width: 720px) { :host { grid-template: auto minmax(0, 1fr) / minmax(0, 1fr); } }
+      :host {
+        display: grid;
+        grid-template: minmax(0, 1fr) / 236px minmax(0, 1fr);
+        height: 100%;
+      }
+      main {
+        overflow-y: auto;
+      }
+      main > :is(p, .notice) {
+        margin: var(--gutter);
+      }
+      .skip {
+        position: absolute;
+        top: 8px;
+        left: 8px;
+        z-index: 1;
+      }
+      .skip:not(:focus) {
+        translate: 0 -80px;
+      }
+      @media (max-width: 720px) {
+        :host {
+          grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
+        }
+      }
     `,
   ];
 
@@ -34,7 +53,9 @@ export class Shell extends LitElement {
   );
 
   readonly #onNavigate = (): void => {
-    this.route = routeOf(location.hash);
+    const route = routeOf(location.hash);
+    // The sidebar stays on its database while another is being added.
+    this.route = route.page === "upload" ? { ...route, database: this.route.database } : route;
   };
 
   override connectedCallback(): void {
@@ -64,7 +85,7 @@ export class Shell extends LitElement {
   override updated(changed: PropertyValues<this>): void {
     const { page, database } = this.route;
     const title = page === "upload" ? "Add a database" : PAGES[page].title;
-    document.title = [title, database, "Tabiya"].filter(Boolean).join(" · ");
+    document.title = [title, page !== "upload" && database, "Tabiya"].filter(Boolean).join(" · ");
     if (changed.get("route") !== undefined && page !== "ask") {
       this.#focusPage();
     }

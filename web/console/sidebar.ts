@@ -15,26 +15,73 @@ export class Sidebar extends LitElement {
     brandStyles,
     css`
       header {
-        display: flex; flex-direction: column; gap: 20px; height: 100%; padding: 20px 12px 12px;
-        overflow-y: auto; background: var(--surface); border-right: 1px solid var(--line);
+        display: flex;
+        flex-direction: column;
+        gap: 20px;
+        height: 100%;
+        padding: 20px 12px 12px;
+        overflow-y: auto;
+        background: var(--surface);
+        border-right: 1px solid var(--line);
       }
-      .top { justify-content: space-between; padding-left: 8px; }
-      .menu { flex: 1; }
+      .top {
+        justify-content: space-between;
+        padding-left: 8px;
+      }
+      .menu {
+        flex: 1;
+      }
       nav a {
-        display: flex; align-items: center; gap: 10px; padding: 7px 10px; border-radius: var(--radius);
-        color: var(--muted); font-weight: 500; text-decoration: none;
+        display: flex;
+        align-items: center;
+        gap: 10px;
+        padding: 7px 10px;
+        border-radius: var(--radius);
+        color: var(--muted);
+        font-weight: 500;
+        text-decoration: none;
       }
-      nav a:hover { background: var(--sunken); color: var(--text); }
-      nav a[aria-current="page"] { background: var(--tint); color: var(--accent); }
-      nav select { margin-bottom: 8px; font-weight: 600; }
-      .foot { margin-top: auto; flex-wrap: nowrap; }
-      .foot select { border-color: transparent; padding-inline: 4px; color: var(--muted); }
-      .foot button { flex: none; }
-      button.toggle { display: none; }
+      nav a:hover {
+        background: var(--sunken);
+        color: var(--text);
+      }
+      nav a[aria-current="page"] {
+        background: var(--tint);
+        color: var(--accent);
+      }
+      nav select {
+        margin-bottom: 8px;
+        font-weight: 600;
+      }
+      .foot {
+        margin-top: auto;
+        flex-wrap: nowrap;
+      }
+      .foot select {
+        border-color: transparent;
+        padding-inline: 4px;
+        color: var(--muted);
+      }
+      .foot button {
+        flex: none;
+      }
+      button.toggle {
+        display: none;
+      }
       @media (max-width: 720px) {
-        header { max-height: 100dvh; gap: 8px; padding: 8px; border-right: 0; border-bottom: 1px solid var(--line); }
-        button.toggle { display: inline-flex; }
-        .menu:not(.open) { display: none; }
+        header {
+          max-height: 100dvh;
+          gap: 8px;
+          padding: 8px;
+          border-right: 0;
+          border-bottom: 1px solid var(--line);
+        }
+        button.toggle {
+          display: inline-flex;
+        }
+        .menu:not(.open) {
+          display: none;
+        }
       }
     `,
   ];

@@ -9,6 +9,8 @@ const MAX_GROUPS = 20;
 /** Figures that it makes sense to add up. Any other is averaged. */
 const ADDITIVE = /\b(amount|total|revenue|sales|quantity|qty|units|profit|spend|count)\b/;
 
+const PROSE = /\b(comment|note|description|remark|text|body)s?$/;
+
 /** First questions, with no model: the newest verified ones, then some that the largest tables can answer. */
 export function suggestQuestions(tables: Table[], examples: Example[]): string[] {
   const verified = examples
@@ -36,11 +38,12 @@ function questionsAbout(table: Table): string[] {
   const name = spoken(table.name);
   const isPlural = name.endsWith("s");
   const things = isPlural ? name : `${name} rows`;
+  const hasOneDate = columns.filter(isDate).length === 1;
   const summed = figure && ADDITIVE.test(figure) ? "sum of" : "average";
   return [
     figure && group && `What is the ${summed} ${figure} by ${group} in ${name}?`,
-    date && `How many ${things} are there per month, by ${date}?`,
     group && `How many ${things} are there by ${group}?`,
+    date && `How many ${things} are there per month${hasOneDate ? "" : `, going by “${date}”`}?`,
     figure && `Which five ${things} have the highest ${figure}?`,
     `How many ${things} are there?`,
   ].filter((question): question is string => Boolean(question));
@@ -57,5 +60,5 @@ function isDate({ type, profile }: Column): boolean {
 function isGroup(column: Column): boolean {
   const { distinct = 0, rowsRead = 0 } = column.profile ?? {};
   const repeats = distinct > 1 && distinct <= MAX_GROUPS && distinct < rowsRead;
-  return repeats && !isFigure(column) && !isDate(column);
+  return repeats && !PROSE.test(spoken(column.name)) && !isFigure(column) && !isDate(column);
 }

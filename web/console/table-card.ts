@@ -15,14 +15,36 @@ export class TableCard extends LitElement {
   static override styles = [
     base,
     css`
-      summary strong { margin: 0 8px 0 4px; font-weight: 600; overflow-wrap: anywhere; }
-      summary::marker { color: var(--muted); }
-      details.card > summary { padding-block: 12px; }
-      li.padded { display: grid; grid-template-columns: 2fr 1.2fr 5fr; gap: 2px 16px; padding-block: 8px; align-items: baseline; }
-      ul, li + li, .sample { border-top: 1px solid var(--line); }
+      summary strong {
+        margin: 0 8px 0 4px;
+        font-weight: 600;
+        overflow-wrap: anywhere;
+      }
+      summary::marker {
+        color: var(--muted);
+      }
+      details.card > summary {
+        padding-block: 12px;
+      }
+      li.padded {
+        display: grid;
+        grid-template-columns: 2fr 1.2fr 5fr;
+        gap: 2px 16px;
+        padding-block: 8px;
+        align-items: baseline;
+      }
+      ul,
+      li + li,
+      .sample {
+        border-top: 1px solid var(--line);
+      }
       @media (max-width: 720px) {
-        li.padded { grid-template-columns: 1fr auto; }
-        li > :last-child { grid-column: 1 / -1; }
+        li.padded {
+          grid-template-columns: 1fr auto;
+        }
+        li > :last-child {
+          grid-column: 1 / -1;
+        }
       }
     `,
   ];

@@ -24,8 +24,12 @@ export class ViewAs extends DatabasePage {
   static override styles = [
     base,
     css`
-      form.row { align-items: end; }
-      label { flex: 1 1 140px; }
+      form.row {
+        align-items: end;
+      }
+      label {
+        flex: 1 1 140px;
+      }
     `,
   ];
 

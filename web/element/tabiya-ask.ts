@@ -17,14 +17,27 @@ export class TabiyaAsk extends LitElement {
     base,
     theme,
     css`
-      :host { max-height: 720px; }
+      :host {
+        max-height: 720px;
+      }
       .theme {
         --gutter: 16px;
-        display: flex; flex-direction: column; box-sizing: border-box; height: 100%; max-height: inherit;
-        background: var(--surface); border: 1px solid var(--line); border-radius: calc(var(--radius) * 2);
+        display: flex;
+        flex-direction: column;
+        box-sizing: border-box;
+        height: 100%;
+        max-height: inherit;
+        background: var(--surface);
+        border: 1px solid var(--line);
+        border-radius: calc(var(--radius) * 2);
       }
-      tabiya-chat { flex: 1 1 auto; }
-      .top { justify-content: end; padding: 8px 8px 0; }
+      tabiya-chat {
+        flex: 1 1 auto;
+      }
+      .top {
+        justify-content: end;
+        padding: 8px 8px 0;
+      }
     `,
   ];
 

@@ -11,16 +11,34 @@ export class ResultChart extends LitElement {
   static override styles = [
     base,
     css`
-      .frame { position: relative; }
+      .frame {
+        position: relative;
+      }
       /* The end of this transition tells of a new theme, whoever set it. */
-      i { transition: color 1ms; }
-      .text { color: var(--muted); }
-      .grid { color: var(--line); }
-      .first { color: var(--accent); }
-      .second { color: var(--blue); }
-      .third { color: var(--warning); }
-      .fourth { color: var(--violet); }
-      .fifth { color: var(--danger); }
+      i {
+        transition: color 1ms;
+      }
+      .text {
+        color: var(--muted);
+      }
+      .grid {
+        color: var(--line);
+      }
+      .first {
+        color: var(--accent);
+      }
+      .second {
+        color: var(--blue);
+      }
+      .third {
+        color: var(--warning);
+      }
+      .fourth {
+        color: var(--violet);
+      }
+      .fifth {
+        color: var(--danger);
+      }
     `,
   ];
 

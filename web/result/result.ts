@@ -14,8 +14,19 @@ export class ResultView extends LitElement {
   static override styles = [
     base,
     css`
-      dt { color: var(--muted); overflow-wrap: anywhere; }
-      dd { font-size: 36px; font-weight: 650; letter-spacing: -0.03em; line-height: 1.2; }
+      tabiya-chart + tabiya-table {
+        --table-height: 212px;
+      }
+      dt {
+        color: var(--muted);
+        overflow-wrap: anywhere;
+      }
+      dd {
+        font-size: 36px;
+        font-weight: 650;
+        letter-spacing: -0.03em;
+        line-height: 1.2;
+      }
     `,
   ];
 

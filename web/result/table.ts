@@ -16,23 +16,71 @@ export class ResultTable extends LitElement {
   static override styles = [
     base,
     css`
-      .scroll { max-height: 340px; overflow: auto; border: 1px solid var(--line); border-radius: var(--radius); }
-      table { width: 100%; border-spacing: 0; font-size: 13px; font-variant-numeric: tabular-nums; }
-      th { position: sticky; top: 0; padding: 0; background: var(--sunken); border-bottom: 1px solid var(--line); }
-      th button {
-        width: 100%; justify-content: start; background: none; border: 0; border-radius: 0;
-        font-weight: 600; white-space: nowrap; outline-offset: -2px;
+      .scroll {
+        max-height: var(--table-height, 340px);
+        overflow: auto;
+        border: 1px solid var(--line);
+        border-radius: var(--radius);
       }
-      th.number button { flex-direction: row-reverse; }
-      .arrow { color: var(--accent); }
-      th[aria-sort="none"]:not(:hover, :focus-within) .arrow { visibility: hidden; }
-      td { padding: 6px 12px; vertical-align: top; }
-      td.number { text-align: end; }
-      td > * { display: inline-block; width: max-content; max-width: 48ch; overflow-wrap: anywhere; white-space: pre-wrap; }
-      tr + tr td { border-top: 1px solid var(--line); }
-      td i, summary { color: var(--muted); }
-      details[open] .opening { display: none; }
-      .more { margin: 8px 12px; }
+      table {
+        width: 100%;
+        border-spacing: 0;
+        font-size: 13px;
+        font-variant-numeric: tabular-nums;
+      }
+      th {
+        position: sticky;
+        top: 0;
+        padding: 0;
+        background: var(--sunken);
+        border-bottom: 1px solid var(--line);
+      }
+      th button {
+        width: 100%;
+        justify-content: flex-start;
+        background: none;
+        border: 0;
+        border-radius: 0;
+        font-weight: 600;
+        white-space: nowrap;
+        outline-offset: -2px;
+      }
+      th.number button {
+        flex-direction: row-reverse;
+      }
+      .arrow {
+        color: var(--accent);
+      }
+      th[aria-sort="none"]:not(:hover, :focus-within) .arrow {
+        visibility: hidden;
+      }
+      td {
+        padding: 6px 12px;
+        vertical-align: top;
+      }
+      td.number {
+        text-align: end;
+      }
+      td > * {
+        display: inline-block;
+        width: max-content;
+        max-width: 48ch;
+        overflow-wrap: anywhere;
+        white-space: pre-wrap;
+      }
+      tr + tr td {
+        border-top: 1px solid var(--line);
+      }
+      td i,
+      summary {
+        color: var(--muted);
+      }
+      details[open] .opening {
+        display: none;
+      }
+      .more {
+        margin: 8px 12px;
+      }
     `,
   ];
 

@@ -39,6 +39,10 @@ export const theme = css`
     font: var(--body) / 1.5 var(--tabiya-font, Inter, system-ui, sans-serif);
     -webkit-font-smoothing: antialiased;
   }
-  .theme[data-theme="light"] { color-scheme: light; }
-  .theme[data-theme="dark"] { color-scheme: dark; }
+  .theme[data-theme="light"] {
+    color-scheme: light;
+  }
+  .theme[data-theme="dark"] {
+    color-scheme: dark;
+  }
 `;

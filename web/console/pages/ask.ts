@@ -10,7 +10,7 @@ import { Remote } from "../../ui/remote.ts";
 import { type Content, waiting } from "../../ui/states.ts";
 import { count } from "../../ui/words.ts";
 import { DatabasePage } from "../page.ts";
-import { linkTo } from "../route.ts";
+import { linkTo, routeOf } from "../route.ts";
 import { suggestQuestions } from "../suggestions.ts";
 import type { Viewer } from "../view-as.ts";
 import "../../chat/chat.ts";
@@ -21,13 +21,38 @@ export class AskPage extends DatabasePage {
   static override styles = [
     base,
     css`
-      :host { display: flex; flex-direction: column; height: 100%; }
-      .bar { padding: 10px var(--gutter); border-bottom: 1px solid var(--line); }
-      .bar h1 { flex: 1 1 0; min-width: 80px; font-size: var(--body); letter-spacing: 0; }
-      .badge { white-space: normal; }
-      .above { width: 100%; max-width: calc(820px + 2 * var(--gutter)); margin: 0 auto; padding: 12px var(--gutter) 0; }
-      tabiya-chat { flex: 1; }
-      .welcome h2 { font-size: var(--title); font-weight: 650; letter-spacing: -0.02em; }
+      :host {
+        display: flex;
+        flex-direction: column;
+        height: 100%;
+      }
+      .bar {
+        padding: 10px var(--gutter);
+        border-bottom: 1px solid var(--line);
+      }
+      .bar h1 {
+        flex: 1 1 0;
+        min-width: 80px;
+        font-size: var(--body);
+        letter-spacing: 0;
+      }
+      .badge {
+        white-space: normal;
+      }
+      .above {
+        width: 100%;
+        max-width: calc(820px + 2 * var(--gutter));
+        margin: 0 auto;
+        padding: 12px var(--gutter) 0;
+      }
+      tabiya-chat {
+        flex: 1;
+      }
+      .welcome h2 {
+        font-size: var(--title);
+        font-weight: 650;
+        letter-spacing: -0.02em;
+      }
     `,
   ];
 
@@ -54,7 +79,9 @@ export class AskPage extends DatabasePage {
   }
 
   override updated(changed: PropertyValues<this>): void {
-    if (this.hidden || this.#opening.busy) {
+    // The address changes a moment before this page is told that it has been left.
+    const { page, database = this.summary.name } = routeOf(location.hash);
+    if (page !== "ask" || database !== this.summary.name || this.#opening.busy) {
       return;
     }
     // A reload then comes back to this conversation.

@@ -16,9 +16,18 @@ export class HistoryPage extends DatabasePage {
   static override styles = [
     pageStyles,
     css`
-      li.padded { padding-block: 12px; }
-      li a { color: inherit; font-weight: 500; text-decoration: none; }
-      li a:hover { color: var(--accent); text-decoration: underline; }
+      li.padded {
+        padding-block: 12px;
+      }
+      li a {
+        color: inherit;
+        font-weight: 500;
+        text-decoration: none;
+      }
+      li a:hover {
+        color: var(--accent);
+        text-decoration: underline;
+      }
     `,
   ];
 

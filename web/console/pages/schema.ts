@@ -14,7 +14,14 @@ const SOURCES = { hosted: "Uploaded", d1: "D1", postgres: "PostgreSQL" };
 
 @customElement("tabiya-schema-page")
 export class SchemaPage extends DatabasePage {
-  static override styles = [pageStyles, css`input { width: 220px; }`];
+  static override styles = [
+    pageStyles,
+    css`
+      input {
+        width: 220px;
+      }
+    `,
+  ];
 
   @state() private search = "";
 

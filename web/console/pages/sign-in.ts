@@ -15,9 +15,20 @@ export class SignIn extends LitElement {
     base,
     brandStyles,
     css`
-      :host { display: grid; place-items: center; min-height: 100%; padding: var(--gutter); }
-      main { width: 100%; max-width: 400px; }
-      form.card { gap: 16px; padding: 28px; }
+      :host {
+        display: grid;
+        place-items: center;
+        min-height: 100%;
+        padding: var(--gutter);
+      }
+      main {
+        width: 100%;
+        max-width: 400px;
+      }
+      form.card {
+        gap: 16px;
+        padding: 28px;
+      }
     `,
   ];
 

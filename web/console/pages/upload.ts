@@ -15,11 +15,28 @@ export class UploadPage extends LitElement {
   static override styles = [
     pageStyles,
     css`
-      :host { min-height: 100%; }
-      .drop { position: relative; border: 1.5px dashed var(--edge); cursor: pointer; }
-      .drop:hover, .drop.over { border-color: var(--accent); background: var(--tint); }
-      .drop:focus-within { outline: 2px solid var(--accent); outline-offset: 2px; }
-      .drop strong { font-size: var(--large); font-weight: 600; overflow-wrap: anywhere; }
+      :host {
+        min-height: 100%;
+      }
+      .drop {
+        position: relative;
+        border: 1.5px dashed var(--edge);
+        cursor: pointer;
+      }
+      .drop:hover,
+      .drop.over {
+        border-color: var(--accent);
+        background: var(--tint);
+      }
+      .drop:focus-within {
+        outline: 2px solid var(--accent);
+        outline-offset: 2px;
+      }
+      .drop strong {
+        font-size: var(--large);
+        font-weight: 600;
+        overflow-wrap: anywhere;
+      }
     `,
   ];
 
