@@ -1,5 +1,6 @@
 import type { Briefing } from "../core/briefing.ts";
 import type { ChatMessage } from "../core/model.ts";
+import type { Turn } from "../core/question.ts";
 import type { Dialect } from "../core/schema.ts";
 import type { Question } from "./step.ts";
 
@@ -77,6 +78,13 @@ export function clipped(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 }
 
+/** An earlier question. Without the note, a model would take its change as made. */
+export function turnText({ question, unapplied }: Turn): string {
+  return unapplied
+    ? `${question} (This change was only proposed. The data does not have it.)`
+    : question;
+}
+
 function earlierText({ history }: Question): string {
-  return history.map((turn) => `Earlier: ${turn.question}\n${turn.sql}\n`).join("");
+  return history.map((turn) => `Earlier: ${turnText(turn)}\n${turn.sql}\n`).join("");
 }

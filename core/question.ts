@@ -2,6 +2,8 @@
 export interface Turn {
   question: string;
   sql: string;
+  /** Set on a change that was never approved, or was undone. */
+  unapplied?: true;
 }
 
 /** A question that Tabiya asks back. The answer's `message` holds its wording. */

@@ -1,5 +1,5 @@
 import type { ChatMessage } from "../../core/model.ts";
-import { DIALECT_NAMES, fenced, paragraphs, questionText } from "../prompt-text.ts";
+import { DIALECT_NAMES, fenced, paragraphs, questionText, turnText } from "../prompt-text.ts";
 import type { RunContext } from "../step.ts";
 import { ACTION_NAMES, ACTIONS, type Action, type ActionName, inputOf } from "./actions.ts";
 import { type Exchange, mustSubmit, remaining, type Session } from "./session.ts";
@@ -66,7 +66,7 @@ function openingText(session: Session, earlier: Exchange[], context: RunContext)
   return paragraphs(
     learnt.length > 0 ? "Your actions earlier in this conversation:" : "",
     ...learnt,
-    ...question.history.map((turn) => `Earlier: ${turn.question}\n${fenced(turn.sql)}`),
+    ...question.history.map((turn) => `Earlier: ${turnText(turn)}\n${fenced(turn.sql)}`),
     briefing ? `Today is ${briefing.today.date}.` : "",
     questionText(question),
     ...replies.map(({ asked, reply }) => `${asked}\nThe user replies: ${reply}`),

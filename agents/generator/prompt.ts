@@ -8,6 +8,7 @@ import {
   type PromptInputs,
   paragraphs,
   questionText,
+  turnText,
 } from "../prompt-text.ts";
 
 /** A way to ask for a query. */
@@ -50,7 +51,7 @@ export function closingText(dialect: Dialect): string {
 
 export function earlierTurns({ dialect, question }: PromptInputs): ChatMessage[] {
   return question.history.flatMap((turn): ChatMessage[] => [
-    { role: "user", content: `${questionText({ text: turn.question })}\n${closingText(dialect)}` },
+    { role: "user", content: `${questionText({ text: turnText(turn) })}\n${closingText(dialect)}` },
     { role: "assistant", content: fenced(turn.sql) },
   ]);
 }

@@ -2,10 +2,10 @@ import type { Pending } from "../../agents/dialogue/turns.ts";
 import { INITIAL_STATE, type RunState } from "../../agents/step.ts";
 import type { Conclusion, FinishedStep, Trace } from "../../core/answer.ts";
 import type { Failure } from "../../core/errors.ts";
-import { type ChatReply, NO_USAGE } from "../../core/model.ts";
+import type { ChatReply } from "../../core/model.ts";
 import type { ScopedTurn } from "../database/inquiries.ts";
 import { LargeValues } from "../storage/large-values.ts";
-import { charge, type Run, type RunRequest, type RunScope } from "./run.ts";
+import { charge, newRun, type Run, type RunRequest, type RunScope } from "./run.ts";
 
 /** How many turns are kept for follow-ups to draw on. */
 const HISTORY_LENGTH = 8;
@@ -114,7 +114,13 @@ export class RunStore {
       return false;
     }
     const deadline = request.deadlineMs && Date.now() + request.deadlineMs;
-    this.#save({ ...(known ?? this.#fresh(id)), request, deadline, starts: 0, failure: undefined });
+    this.#save({
+      ...(known ?? this.#numbered(newRun(id, request))),
+      request,
+      deadline,
+      starts: 0,
+      failure: undefined,
+    });
     this.#kv.put("queue", [...this.#ids("queue"), id]);
     return true;
   }
@@ -173,8 +179,13 @@ export class RunStore {
     this.#forgetReplies(run);
     this.#end(run);
     if (run.scope !== undefined) {
-      this.#remember(run.scope, run.request, conclusion);
+      this.#remember(run, run.scope, conclusion);
     }
+  }
+
+  /** Takes a run that was concluded elsewhere. */
+  adopt(run: Run, conclusion: Conclusion): void {
+    this.conclude(this.#numbered(run), conclusion);
   }
 
   /** Stops a run but keeps its checkpoint, so that asking again carries on from there. */
@@ -183,18 +194,18 @@ export class RunStore {
     this.#end(run);
   }
 
-  #fresh(id: string): Omit<Run, "request" | "starts"> {
+  #numbered(run: Run): Run {
     const number = (this.#kv.get<number>("count") ?? 0) + 1;
     this.#kv.put("count", number);
-    return { id, number, nextStep: 0, replies: [], steps: [], usage: NO_USAGE, warnings: [] };
+    return { ...run, number };
   }
 
   #remember(
+    { id, request: { preset, options } }: Run,
     { question, rightsKey }: RunScope,
-    { preset, options }: RunRequest,
     conclusion: Conclusion,
   ): void {
-    const { status, sql, message, clarification } = conclusion;
+    const { status, sql, message, clarification, change } = conclusion;
     if (clarification !== undefined) {
       const asked = message ?? "";
       this.#kv.put<Awaiting>("pending", {
@@ -209,7 +220,12 @@ export class RunStore {
       this.#kv.delete("pending");
     }
     if (status !== "failed" && sql !== null) {
-      const turn: ScopedTurn = { question: question.text, sql, rights: rightsKey };
+      const turn: ScopedTurn = {
+        question: question.text,
+        sql,
+        rights: rightsKey,
+        proposedIn: change && id,
+      };
       this.#kv.put("history", [...this.history(), turn].slice(-HISTORY_LENGTH));
     }
   }

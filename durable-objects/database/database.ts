@@ -25,6 +25,7 @@ import { type Claim, claimRun, dropClaims } from "./idempotency.ts";
 import { Inquiries } from "./inquiries.ts";
 import type { JobHost } from "./job.ts";
 import { Knowledge } from "./knowledge/knowledge.ts";
+import { Outbox } from "./outbox.ts";
 import { Preferences } from "./preferences.ts";
 import { Preprocessing } from "./preprocessing.ts";
 import { Profiling } from "./profiling.ts";
@@ -49,6 +50,8 @@ export interface Attachment {
   warnings: string[];
   /** How often a live source's schema is read again. 0 is never. */
   refreshMs: number;
+  /** Stored with the source, so that it never answers without them. */
+  settings?: Partial<Pick<DatabaseSettings, "timezone" | "privateValues">>;
 }
 
 export interface TableOutline {
@@ -91,6 +94,7 @@ export class Database extends DurableObject<Env> {
     catalog: this.#names,
   });
   readonly #host: DatabaseHost = {
+    id: this.ctx.id.toString(),
     env: this.env,
     storage: this.ctx.storage,
     link: this.#link,
@@ -115,11 +119,14 @@ export class Database extends DurableObject<Env> {
   readonly #knowledge = new Knowledge(this.#host);
   readonly #examples = new Examples(this.#host);
   readonly #inbox = new Inbox(this.#host, this.#cache, this.#examples);
+  readonly #outbox = new Outbox(this.#host);
   readonly #inquiries = new Inquiries(this.#host, {
     cache: this.#cache,
     roster: this.#roster,
+    outbox: this.#outbox,
     examples: this.#examples,
     knowledge: this.#knowledge,
+    writes: this.#writes,
   });
   #embedder: Embedder | undefined;
   /** The parts still remember what was erased, so this instance must not take a new source. */
@@ -147,6 +154,10 @@ export class Database extends DurableObject<Env> {
     return this.#knowledge;
   }
 
+  get outbox(): Outbox {
+    return this.#outbox;
+  }
+
   get sharing(): Sharing {
     return this.#sharing;
   }
@@ -158,7 +169,7 @@ export class Database extends DurableObject<Env> {
   /** Makes a source, already read, this database's. The earlier one answers until this moment. */
   attach(caller: Caller, attachment: Attachment): Promise<Outcome<DatabaseSummary>> {
     return settle(async () => {
-      const { schema, ...link } = attachment;
+      const { schema, settings = {}, ...link } = attachment;
       const file = hostedFileId(link.source);
       if (file !== undefined) {
         await objectById(this.env.HOSTED_FILES, file).keep();
@@ -169,6 +180,7 @@ export class Database extends DurableObject<Env> {
 
       this.#retireFile();
       this.#link.replace({ ...link, tenant: caller.tenant });
+      this.#preferences.change(settings);
       this.#adopt(schema, allTables(schema));
       const notices = await this.#keepWritable();
       const summary = await this.#summaryOncePrepared(caller);
@@ -338,6 +350,7 @@ export class Database extends DurableObject<Env> {
     await this.#dependents.destroyRetiredFiles(Date.now());
     this.#follow(await this.#link.readSchemaIfDue());
     await this.#writes.resume();
+    await this.#outbox.deliverDue();
     await this.#preprocessing.advance();
     await this.#schedule();
   }
@@ -437,6 +450,7 @@ export class Database extends DurableObject<Env> {
       ...this.#dependents.dueTimes(),
       ...this.#spool.dueTimes(),
       ...this.#writes.dueTimes(),
+      ...this.#outbox.dueTimes(),
     );
     if (due < Infinity) {
       await this.ctx.storage.setAlarm(due);

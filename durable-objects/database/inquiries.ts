@@ -11,18 +11,28 @@ import type { Outcome } from "../../core/outcome.ts";
 import type { Question, Turn } from "../../core/question.ts";
 import { NO_ROWS } from "../../core/result.ts";
 import type { Caller } from "../../core/view.ts";
+import { answerId } from "../conversation/answer-id.ts";
+import type { ConcludedRun } from "../conversation/concluded-run.ts";
+import { deferredId } from "../conversation/conversation-id.ts";
+import { noteOpening, type Run } from "../conversation/run.ts";
 import { digestOf } from "../digest.ts";
 import type { ScopedView } from "./access/scoped-view.ts";
 import type { Examples } from "./examples/examples.ts";
 import { Flights } from "./flights.ts";
 import type { DatabaseHost } from "./host.ts";
 import type { Knowledge } from "./knowledge/knowledge.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Roster } from "./roster.ts";
-import { type SchemaParcel, schemaParcel } from "./schema-parcel.ts";
+import { lightParcel, type SchemaParcel, wholeParcel } from "./schema-parcel.ts";
 import type { Memo, SqlCache } from "./sql-cache.ts";
+import type { Writes } from "./writes/writes.ts";
 
-/** A turn, with the `rightsKey` that it was answered under. */
-export type ScopedTurn = Turn & { rights?: string };
+export interface ScopedTurn extends Turn {
+  /** The `rightsKey` that it was answered under. */
+  rights?: string;
+  /** The run's id, if its SQL is a change. */
+  proposedIn?: string;
+}
 
 export interface Inquiry {
   conversation: string;
@@ -39,8 +49,6 @@ export interface Inquiry {
   recipe?: string;
   /** True once the run has taken a step, after which no earlier SQL stands in for it. */
   begun: boolean;
-  /** The version of the schema that the conversation already holds. */
-  heldSchema?: string;
 }
 
 /** Where a run's SQL is to be cached. */
@@ -60,6 +68,7 @@ interface Opened {
 export interface Recalled extends Opened {
   origin: Exclude<Answer["origin"], "model">;
   conclusion: Conclusion;
+  ms: number;
 }
 
 export interface Briefed extends Opened {
@@ -69,6 +78,8 @@ export interface Briefed extends Opened {
   writable: boolean;
   privateValues: boolean;
 }
+
+export type Opening = Recalled | Briefed;
 
 export interface Landing {
   run: string;
@@ -83,8 +94,10 @@ export interface Landing {
 interface Parts {
   cache: SqlCache;
   roster: Roster;
+  outbox: Outbox;
   examples: Examples;
   knowledge: Knowledge;
+  writes: Writes;
 }
 
 /** Gives a run, in one call, either an answer from earlier SQL or all that it needs to ask a model. */
@@ -99,35 +112,34 @@ export class Inquiries extends RpcTarget {
     this.#parts = parts;
   }
 
-  open(caller: Caller, inquiry: Inquiry): Promise<Outcome<Recalled | Briefed>> {
+  open(caller: Caller, inquiry: Inquiry): Promise<Outcome<Opening>> {
     return this.#host.for(caller, async (view) => {
-      const { name } = this.#host.link.ownedBy(caller);
-      const { timezone, writes, privateValues } = this.#host.preferences.get();
-      const now = today(new Date(), caller.user?.timezone ?? timezone);
-      const question = questionInPlay(inquiry, view);
-      const slot = this.#slotFor(inquiry, question, view, now);
-      const opened = { name, rightsKey: view.rightsKey, question, slot };
-
-      const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view, now);
-      const briefing =
-        inquiry.briefed && recalled === undefined
-          ? await this.#brief(inquiry, question, view, now)
-          : undefined;
-
-      // Last, as a write holds back the calls that follow it. The database may have gone meanwhile.
-      this.#host.link.ownedBy(caller);
-      this.#parts.roster.add(inquiry.conversation, question.text, caller.user?.subject);
-      return (
-        recalled ?? {
-          ...opened,
-          origin: "model",
-          schema: schemaParcel(view.schema, inquiry.heldSchema),
-          briefing,
-          writable: writes === "approve",
-          privateValues,
-        }
-      );
+      const opening = await this.#open(caller, inquiry, view);
+      this.#enrol(caller, inquiry.conversation, opening);
+      return opening;
     });
+  }
+
+  /** For the edge: opens a conversation's first run, and concludes it here if it needs no model. */
+  openFirst(run: Run, inquiry: Inquiry): Promise<Outcome<Briefed | ConcludedRun>> {
+    const { caller } = run.request;
+    return this.#host.for(caller, async (view) => {
+      const opening = await this.#open(caller, inquiry, view);
+      if (opening.origin === "model") {
+        this.#enrol(caller, inquiry.conversation, opening);
+        return opening;
+      }
+      const conversation = deferredId(inquiry.conversation, this.#host.id);
+      const concluded = { conversation, run, conclusion: opening.conclusion };
+      noteOpening(run, opening);
+      this.#enrol(caller, conversation, opening);
+      await this.#parts.outbox.put(concluded);
+      return concluded;
+    });
+  }
+
+  schema(caller: Caller): Promise<Outcome<Required<SchemaParcel>>> {
+    return this.#host.for(caller, (view) => wholeParcel(view.schema));
   }
 
   knowledge(caller: Caller): Promise<Outcome<KnowledgeEntry[]>> {
@@ -140,6 +152,33 @@ export class Inquiries extends RpcTarget {
       this.#parts.cache.put(slot.key, memo, dependsOnDate(question, memo.sql) ? slot.day : null);
     }
     this.#flights.land(flightOf(slot), run, memo);
+  }
+
+  async #open(caller: Caller, inquiry: Inquiry, view: ScopedView): Promise<Opening> {
+    const { name } = this.#host.link.ownedBy(caller);
+    const { timezone, writes, privateValues } = this.#host.preferences.get();
+    const now = today(new Date(), caller.user?.timezone ?? timezone);
+    const question = questionInPlay(inquiry, view, this.#parts.writes);
+    const slot = this.#slotFor(inquiry, question, view, now);
+    const opened = { name, rightsKey: view.rightsKey, question, slot };
+
+    const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view, now);
+    return (
+      recalled ?? {
+        ...opened,
+        origin: "model",
+        schema: lightParcel(view.schema),
+        briefing: inquiry.briefed ? await this.#brief(inquiry, question, view, now) : undefined,
+        writable: writes === "approve",
+        privateValues,
+      }
+    );
+  }
+
+  /** Done last, as a write holds back the calls that follow it. The database may have gone meanwhile. */
+  #enrol(caller: Caller, conversation: string, { question }: Opening): void {
+    this.#host.link.ownedBy(caller);
+    this.#parts.roster.add(conversation, question.text, caller.user?.subject);
   }
 
   #slotFor(
@@ -164,6 +203,7 @@ export class Inquiries extends RpcTarget {
     now: Today,
   ): Promise<Recalled | undefined> {
     const { slot, question } = opened;
+    const startedAt = Date.now();
     const replay = (memo: Memo | undefined) => memo && withRows(memo, view, inquiry.maxRows);
 
     if (inquiry.briefed && inquiry.verified) {
@@ -171,7 +211,7 @@ export class Inquiries extends RpcTarget {
         await this.#parts.examples.recollect(view, question).answer(now),
       );
       if (conclusion !== undefined) {
-        return { ...opened, origin: "verified", conclusion };
+        return { ...opened, origin: "verified", conclusion, ms: Date.now() - startedAt };
       }
     }
     const memo =
@@ -179,7 +219,7 @@ export class Inquiries extends RpcTarget {
       (this.#parts.cache.get(slot.key, slot.day) ??
         (await this.#flights.join(flightOf(slot), inquiry.run)));
     const conclusion = await replay(memo);
-    return conclusion && { ...opened, origin: "cache", conclusion };
+    return conclusion && { ...opened, origin: "cache", conclusion, ms: Date.now() - startedAt };
   }
 
   async #brief(
@@ -199,11 +239,15 @@ export class Inquiries extends RpcTarget {
 }
 
 /** Earlier SQL and options can hold stored values, so they are dropped once the asker's rights have changed. */
-function questionInPlay({ message, resumed, history }: Inquiry, view: ScopedView): Question {
+function questionInPlay(inquiry: Inquiry, view: ScopedView, writes: Writes): Question {
+  const { conversation, message, resumed, history } = inquiry;
   const question = resumed?.rightsKey === view.rightsKey ? resumed.question : message;
   const visible = history
     .filter(({ rights = "" }) => rights === view.rightsKey)
-    .map(({ question, sql }) => ({ question, sql }));
+    .map(({ question, sql, proposedIn: run }): Turn => {
+      const stands = run === undefined || writes.stands(answerId({ conversation, run }));
+      return stands ? { question, sql } : { question, sql, unapplied: true };
+    });
   return { ...question, history: turnsInPlay({ ...question, history: visible }, view.schema) };
 }
 

@@ -91,6 +91,11 @@ export class Writes extends RpcTarget {
     return this.#host.for(caller, () => outcomeOf(this.#log.get(id)));
   }
 
+  /** True while a change is applied, and not undone. */
+  stands(id: string): boolean {
+    return outcomeOf(this.#log.get(id)) === "applied";
+  }
+
   list(caller: Caller, query: ChangeQuery): Promise<Outcome<ChangePage>> {
     return this.#host.forTenant(caller, () => this.#log.page(query));
   }
