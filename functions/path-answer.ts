@@ -7,7 +7,7 @@ import type { Database } from "../durable-objects/database/database.ts";
 import { objectById } from "../durable-objects/env.ts";
 import { callerOf } from "./auth.ts";
 import type { AppContext } from "./router.ts";
-import { conversationById } from "./runs.ts";
+import { atConversation } from "./runs.ts";
 
 export const answerParams = z.object({ id: z.string() });
 
@@ -24,8 +24,8 @@ export type PathAnswer = HeldRun & Omit<RunOrigin, "database">;
 export async function pathAnswer(c: AppContext): Promise<PathAnswer> {
   const caller = callerOf(c);
   const address = parseAnswerId(c.req.param("id") ?? "");
-  const origin = unwrap(
-    await conversationById(c.env, address.conversation).originOf(caller, address.run),
+  const origin = await atConversation<RunOrigin>(c.env, address.conversation, (conversation) =>
+    conversation.originOf(caller, address.run),
   );
   const database = objectById(c.env.DATABASES, origin.database);
   c.set("audited", { database: origin.scope?.database });

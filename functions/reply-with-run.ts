@@ -1,4 +1,5 @@
 import { streamSSE } from "hono/streaming";
+import type { Answer } from "../core/answer.ts";
 import { answerId } from "../durable-objects/conversation/answer-id.ts";
 import { withChangeState } from "./changes.ts";
 import type { HeldRun } from "./path-answer.ts";
@@ -17,16 +18,24 @@ export const RUN_REPLY = {
   },
 } as const;
 
+export function wantsEvents(c: AppContext): boolean {
+  return c.req.header("Accept")?.includes("text/event-stream") ?? false;
+}
+
+export function replyWithAnswer(c: AppContext, answer: Answer): Response {
+  c.set("answer", answer);
+  return c.json(answer);
+}
+
 export async function replyWithRun(c: AppContext, run: HeldRun): Promise<Response> {
   const { caller, address, database } = run;
-  if (!c.req.header("Accept")?.includes("text/event-stream")) {
+  if (!wantsEvents(c)) {
     const answer = await withChangeState(
       await awaitAnswer(c.env, caller, address),
       caller,
       database,
     );
-    c.set("answer", answer);
-    return c.json(answer);
+    return replyWithAnswer(c, answer);
   }
 
   // A compressor would hold events back until it had a block of them.

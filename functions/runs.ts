@@ -4,6 +4,7 @@ import { type Outcome, unwrap } from "../core/outcome.ts";
 import type { Caller } from "../core/view.ts";
 import type { RunAddress } from "../durable-objects/conversation/answer-id.ts";
 import type { Conversation, Progress } from "../durable-objects/conversation/conversation.ts";
+import { conversationObject, outboxOf } from "../durable-objects/conversation/conversation-id.ts";
 import { type Env, objectById } from "../durable-objects/env.ts";
 
 const MAX_RECONNECTS = 3;
@@ -11,13 +12,20 @@ const MAX_RECONNECTS = 3;
 export type RunEvent =
   { event: "step"; data: FinishedStep } | { event: "answer"; data: Answer } | { event: "waiting" };
 
-/** The object for a conversation id that came from a caller. */
-export function conversationById(env: Env, id: string): DurableObjectStub<Conversation> {
-  try {
-    return objectById(env.CONVERSATIONS, id);
-  } catch {
-    throw new TabiyaError("not_found", "There is no such conversation or answer.");
+/** Calls the conversation that a caller named. If its first answer is still in an outbox, that is fetched. */
+export async function atConversation<T>(
+  env: Env,
+  id: string,
+  call: (conversation: DurableObjectStub<Conversation>) => Promise<Outcome<T>>,
+): Promise<T> {
+  const conversation = named(() => conversationObject(env, id));
+  const outcome = await call(conversation);
+  const database = outboxOf(id);
+  if (outcome.ok || outcome.failure.code !== "not_found" || database === undefined) {
+    return unwrap(outcome);
   }
+  await named(() => objectById(env.DATABASES, database)).outbox.deliver(id);
+  return unwrap(await call(conversation));
 }
 
 /** A run's steps as they end, then its answer. Throws the failure of a run that has none. */
@@ -28,7 +36,7 @@ export async function* followRun(
 ): AsyncGenerator<RunEvent, void> {
   let seen = 0;
   while (true) {
-    const { steps, answer } = unwrap(await nextProgress(env, caller, address, seen));
+    const { steps, answer } = await nextProgress(env, caller, address, seen);
     seen += steps.length;
     for (const step of steps) {
       yield { event: "step", data: step };
@@ -45,7 +53,7 @@ export async function* followRun(
 
 export async function awaitAnswer(env: Env, caller: Caller, address: RunAddress): Promise<Answer> {
   while (true) {
-    const { answer } = unwrap(await nextProgress(env, caller, address));
+    const { answer } = await nextProgress(env, caller, address);
     if (answer !== undefined) {
       return answer;
     }
@@ -58,10 +66,12 @@ async function nextProgress(
   caller: Caller,
   address: RunAddress,
   seen?: number,
-): Promise<Outcome<Progress>> {
+): Promise<Progress> {
   for (let reconnects = 0; ; reconnects++) {
     try {
-      return await conversationById(env, address.conversation).follow(caller, address.run, seen);
+      return await atConversation<Progress>(env, address.conversation, (conversation) =>
+        conversation.follow(caller, address.run, seen),
+      );
     } catch (error) {
       const retryable = error instanceof Error && "retryable" in error && error.retryable;
       if (!retryable || reconnects === MAX_RECONNECTS) {
@@ -69,5 +79,14 @@ async function nextProgress(
       }
       await scheduler.wait(100 * 2 ** reconnects);
     }
+  }
+}
+
+/** A namespace throws on an id that it did not make. */
+function named<Stub>(find: () => Stub): Stub {
+  try {
+    return find();
+  } catch {
+    throw new TabiyaError("not_found", "There is no such conversation or answer.");
   }
 }

@@ -6,11 +6,12 @@ import { reportFailure, TabiyaError } from "../../core/errors.ts";
 import { type Outcome, settle, unwrap } from "../../core/outcome.ts";
 import type { Caller } from "../../core/view.ts";
 import type { Database } from "../database/database.ts";
+import type { Briefed } from "../database/inquiries.ts";
 import { type Env, objectById } from "../env.ts";
 import { Waiters } from "../waiters.ts";
 import { announce } from "./aftermath.ts";
-import { answerId } from "./answer-id.ts";
 import { attempt } from "./attempt.ts";
+import { answerOf, type ConcludedRun } from "./concluded-run.ts";
 import { notFound, Ownership } from "./ownership.ts";
 import type { Run, RunRequest, RunScope } from "./run.ts";
 import { RunStore } from "./run-store.ts";
@@ -29,6 +30,8 @@ export interface RunStart {
   database: string;
   /** False when the caller named the conversation, which must then exist. */
   opensConversation: boolean;
+  /** Present when the edge has already opened the run at its database. */
+  briefed?: Briefed;
 }
 
 export interface Progress {
@@ -58,9 +61,21 @@ export class Conversation extends DurableObject<Env> {
   readonly #followers = new Waiters();
   #current: { run: Run; stop: AbortController } | undefined;
   #working: Promise<void> | undefined;
+  /** For the first run alone. After a crash, it is opened again. */
+  #briefed: Briefed | undefined;
+
+  get #id(): string {
+    return this.#ownership.id() ?? this.ctx.id.toString();
+  }
 
   /** Accepts a run. Starting the same run again joins it, and gives false. */
-  start({ run, request, database, opensConversation }: RunStart): Promise<Outcome<boolean>> {
+  start({
+    run,
+    request,
+    database,
+    opensConversation,
+    briefed,
+  }: RunStart): Promise<Outcome<boolean>> {
     return settle(async () => {
       if (opensConversation) {
         this.#ownership.claim(request.caller, database);
@@ -68,10 +83,18 @@ export class Conversation extends DurableObject<Env> {
       this.#ownership.admitAsker(request.caller, database);
 
       const isNew = this.#store.enqueue(run, this.#withPreset(request));
-      await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
-      this.ctx.waitUntil(this.#work());
+      this.#briefed ??= briefed;
+      await this.#wake();
       return isNew;
     });
+  }
+
+  /** Begins the conversation with an answer from its database's outbox. Safe to repeat. */
+  async adopt({ conversation, run, conclusion }: ConcludedRun, database: string): Promise<void> {
+    if (this.#ownership.claim(run.request.caller, database, conversation)) {
+      this.#store.adopt(run, conclusion);
+      await this.#wake();
+    }
   }
 
   /** Fails unless this is the caller's conversation about that database. */
@@ -158,6 +181,11 @@ export class Conversation extends DurableObject<Env> {
     }
   }
 
+  async #wake(): Promise<void> {
+    await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
+    this.ctx.waitUntil(this.#work());
+  }
+
   #work(): Promise<void> {
     this.#working ??= this.#drain().finally(() => {
       this.#working = undefined;
@@ -187,9 +215,10 @@ export class Conversation extends DurableObject<Env> {
     try {
       const conclusion = await attempt(run, {
         env: this.env,
-        conversation: this.ctx.id.toString(),
+        conversation: this.#id,
         store: this.#store,
         database: () => this.#database(database),
+        briefed: this.#briefed,
         stopped: stop.signal,
         onStep: () => this.#followers.wake(),
       });
@@ -206,11 +235,12 @@ export class Conversation extends DurableObject<Env> {
       }
     } finally {
       this.#current = undefined;
+      this.#briefed = undefined;
     }
   }
 
   async #announceEnded(database: string): Promise<void> {
-    const conversation = this.ctx.id.toString();
+    const conversation = this.#id;
     for (const run of this.#store.unannounced()) {
       const conclusion = this.#store.conclusion(run);
       await announce(this.env, this.#database(database), { conversation, run, conclusion });
@@ -242,20 +272,8 @@ export class Conversation extends DurableObject<Env> {
 
   #answerTo(run: Run): Answer | undefined {
     const conclusion = this.#store.conclusion(run);
-    const conversation = this.ctx.id.toString();
     return (
-      conclusion && {
-        id: answerId({ conversation, run: run.id }),
-        conversation,
-        question: run.scope?.question.text ?? run.request.question,
-        clarified: run.scope?.question.clarified,
-        ...conclusion,
-        origin: run.origin ?? "model",
-        usage: run.usage,
-        steps: run.steps,
-        warnings: run.warnings,
-        trace: this.#store.trace(run),
-      }
+      conclusion && answerOf({ conversation: this.#id, run, conclusion }, this.#store.trace(run))
     );
   }
 

@@ -3,42 +3,26 @@ import { unwrap } from "../../core/outcome.ts";
 import type { Schema } from "../../core/schema.ts";
 import type { DatabaseView } from "../../core/view.ts";
 import type { Database } from "../database/database.ts";
-import type { Briefed, Inquiry, Recalled } from "../database/inquiries.ts";
+import type { Briefed } from "../database/inquiries.ts";
+import type { SchemaParcel } from "../database/schema-parcel.ts";
 import type { RunRequest } from "./run.ts";
 
 /** Characters of JSON. */
 const MAX_HELD_SIZE = 8_000_000;
 
 /** Conversations in one isolate share the schemas last sent to it. That only saves their transfer. */
-const held = new LRUCache<string, { version: string; schema: Schema }>({ maxSize: MAX_HELD_SIZE });
+const held = new LRUCache<string, Schema>({ maxSize: MAX_HELD_SIZE });
 
-export type Opening = Recalled | (Briefed & { view: DatabaseView });
-
-/** Opens a run at its database object. `database` makes a stub for each call, as a restart breaks one. */
-export async function openRun(
+/** Binds the database object to one run's caller, and to the rights that it was opened under. */
+export async function viewOf(
   database: () => DurableObjectStub<Database>,
-  { caller: asker }: RunRequest,
-  inquiry: Omit<Inquiry, "heldSchema">,
-): Promise<Opening> {
-  const holder = `${database().id} ${asker.user?.role ?? ""}`;
-  const known = held.get(holder);
-  const opened = unwrap<Recalled | Briefed>(
-    await database().inquiries.open(asker, { ...inquiry, heldSchema: known?.version }),
-  );
-  if (opened.origin !== "model") {
-    return opened;
-  }
-
-  const { version, json } = opened.schema;
-  const schema: Schema = json === undefined ? known?.schema : JSON.parse(json);
-  if (json !== undefined) {
-    held.set(holder, { version, schema }, { size: json.length });
-  }
-
-  const { maxRows } = inquiry;
+  { caller: asker, maxRows }: RunRequest,
+  opened: Briefed,
+): Promise<DatabaseView> {
   const caller = { ...asker, rightsKey: opened.rightsKey };
-  const view: DatabaseView = {
-    schema,
+  const fetchSchema = async () => unwrap(await database().inquiries.schema(caller));
+  return {
+    schema: await unpack(opened.schema, fetchSchema),
     writable: opened.writable,
     privateValues: opened.privateValues,
     execute: async (sql) => unwrap(await database().execute(caller, sql, maxRows)),
@@ -50,5 +34,19 @@ export async function openRun(
       return tables.map(({ name }) => name);
     },
   };
-  return { ...opened, view };
+}
+
+async function unpack(
+  parcel: SchemaParcel,
+  fetchWhole: () => Promise<Required<SchemaParcel>>,
+): Promise<Schema> {
+  const known = held.get(parcel.version);
+  if (known !== undefined) {
+    return known;
+  }
+  const { version, json } =
+    parcel.json === undefined ? await fetchWhole() : { ...parcel, json: parcel.json };
+  const schema: Schema = JSON.parse(json);
+  held.set(version, schema, { size: json.length });
+  return schema;
 }

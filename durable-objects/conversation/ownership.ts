@@ -10,6 +10,8 @@ interface Owner {
   database: string;
   /** The end user who holds it. Absent for the tenant's own. */
   subject?: string;
+  /** The conversation's id, where that is not simply its object's. */
+  id?: string;
 }
 
 /** Whose a conversation is. To anybody else it does not exist. */
@@ -21,10 +23,16 @@ export class Ownership {
     this.#kv = kv;
   }
 
-  claim({ tenant, user }: Caller, database: string): void {
-    if (this.#owner() === undefined && !this.#ended) {
-      this.#kv.put<Owner>("owner", { format: 1, tenant, database, subject: user?.subject });
+  claim({ tenant, user }: Caller, database: string, id?: string): boolean {
+    const isFree = this.#owner() === undefined && !this.#ended;
+    if (isFree) {
+      this.#kv.put<Owner>("owner", { format: 1, tenant, database, subject: user?.subject, id });
     }
+    return isFree;
+  }
+
+  id(): string | undefined {
+    return this.#kv.get<Owner>("owner")?.id;
   }
 
   /** Only the one who began it adds to it: the tenant's turns would show its user more than they may see. */

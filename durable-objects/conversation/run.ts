@@ -4,7 +4,7 @@ import type { Failure } from "../../core/errors.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../core/model.ts";
 import type { Question } from "../../core/question.ts";
 import type { Caller } from "../../core/view.ts";
-import type { CacheSlot } from "../database/inquiries.ts";
+import type { CacheSlot, Opening } from "../database/inquiries.ts";
 
 /** Questions that one question may lead Tabiya to ask back, unless its request says otherwise. */
 const DEFAULT_CLARIFICATIONS = 2;
@@ -62,6 +62,29 @@ export interface Run {
   cutShort?: boolean;
   /** Set when something outside the run stopped it, such as an endpoint that is down. */
   failure?: Failure;
+}
+
+export function newRun(id: string, request: RunRequest): Run {
+  return {
+    id,
+    request,
+    nextStep: 0,
+    starts: 0,
+    replies: [],
+    steps: [],
+    usage: NO_USAGE,
+    warnings: [],
+  };
+}
+
+export function noteOpening(run: Run, opening: Opening): void {
+  const { name: database, rightsKey, slot, origin } = opening;
+  const { history, ...question } = opening.question;
+  run.scope = { database, rightsKey, slot, question, followsUp: history.length > 0 };
+  run.origin = origin;
+  if (origin !== "model") {
+    run.steps.push({ name: "recall", ms: opening.ms });
+  }
 }
 
 export function clarificationBudget({ clarify = true }: RunRequest): number {

@@ -1,3 +1,4 @@
+import { conversationObject } from "../conversation/conversation-id.ts";
 import { type Env, objectById } from "../env.ts";
 import type { Roster } from "./roster.ts";
 
@@ -37,7 +38,7 @@ export class Dependents {
   }
 
   async destroyConversation(id: string): Promise<void> {
-    await objectById(this.#env.CONVERSATIONS, id).destroy();
+    await conversationObject(this.#env, id).destroy();
     this.#roster.remove(id);
   }
 

@@ -10,6 +10,8 @@ import type { SourceLink } from "./source-link.ts";
 
 /** What the database object lends to its parts. */
 export interface DatabaseHost {
+  /** The object's own. */
+  id: string;
   env: Env;
   storage: DurableObjectStorage;
   link: SourceLink;

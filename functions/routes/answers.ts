@@ -6,7 +6,7 @@ import { downloadResponse } from "../download.ts";
 import { answerParams, pathAnswer } from "../path-answer.ts";
 import { RUN_REPLY, replyWithRun } from "../reply-with-run.ts";
 import { router } from "../router.ts";
-import { awaitAnswer, conversationById } from "../runs.ts";
+import { atConversation, awaitAnswer } from "../runs.ts";
 import { resultSchema } from "../schemas/answers.ts";
 import { BYTES, PROBLEMS } from "../schemas/operation.ts";
 
@@ -69,7 +69,7 @@ answerRoutes.openapi(
   async (c) => {
     const run = await pathAnswer(c);
     const { caller, address } = run;
-    unwrap(await conversationById(c.env, address.conversation).cancel(caller, address.run));
+    await atConversation(c.env, address.conversation, (held) => held.cancel(caller, address.run));
     return replyWithRun(c, run);
   },
 );

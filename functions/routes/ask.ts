@@ -3,10 +3,11 @@ import { buildPreset, DEFAULT_PRESET } from "../../agents/presets.ts";
 import { unwrap } from "../../core/outcome.ts";
 import type { RunAddress } from "../../durable-objects/conversation/answer-id.ts";
 import { digestOf } from "../../durable-objects/digest.ts";
+import { answerOrStartRun, startRun } from "../begin-run.ts";
 import { pathDatabase } from "../path-database.ts";
-import { RUN_REPLY, replyWithRun } from "../reply-with-run.ts";
+import { RUN_REPLY, replyWithAnswer, replyWithRun, wantsEvents } from "../reply-with-run.ts";
 import { router } from "../router.ts";
-import { conversationById } from "../runs.ts";
+import { atConversation } from "../runs.ts";
 import { askSchema } from "../schemas/answers.ts";
 import { databaseParams } from "../schemas/databases.ts";
 import { jsonBody, PROBLEMS } from "../schemas/operation.ts";
@@ -34,32 +35,42 @@ askRoutes.openapi(
   async (c) => {
     const { caller, database } = await pathDatabase(c);
     const body = c.req.valid("json");
-    const { conversation, evidence, ...request } = body;
+    const { conversation, evidence, ...asked } = body;
+    const key = c.req.valid("header")["idempotency-key"];
 
     // Options that the preset does not take are refused before anything is stored.
-    buildPreset(request.preset ?? DEFAULT_PRESET, request.options);
+    buildPreset(asked.preset ?? DEFAULT_PRESET, asked.options);
 
-    let address: RunAddress = {
+    const request = {
+      ...asked,
+      evidence: evidence ?? undefined,
+      caller,
+      requestId: c.var.requestId,
+    };
+    const address: RunAddress = {
       conversation: conversation || c.env.CONVERSATIONS.newUniqueId().toString(),
       run: crypto.randomUUID().replaceAll("-", "").slice(0, 12),
     };
-    const key = c.req.valid("header")["idempotency-key"];
+    const held = { caller, address, database };
+
+    // A key, a stream and a deadline each need the run to exist from the first moment.
+    if (!conversation && key === undefined && !wantsEvents(c) && asked.deadlineMs === undefined) {
+      const answer = await answerOrStartRun(c, held, request);
+      return answer === undefined ? replyWithRun(c, held) : replyWithAnswer(c, answer);
+    }
+
     if (key !== undefined) {
       if (conversation) {
         // A request that is refused must not use up its key.
-        unwrap(await conversationById(c.env, conversation).admit(caller, database.id.toString()));
+        await atConversation(c.env, conversation, (stub) =>
+          stub.admit(caller, database.id.toString()),
+        );
       }
-      const fingerprint = digestOf(body);
-      address = unwrap(await database.claim(caller, { key, fingerprint, address }));
+      held.address = unwrap(
+        await database.claim(caller, { key, fingerprint: digestOf(body), address }),
+      );
     }
-
-    const started = await conversationById(c.env, address.conversation).start({
-      run: address.run,
-      request: { ...request, evidence: evidence ?? undefined, caller, requestId: c.var.requestId },
-      database: database.id.toString(),
-      opensConversation: !conversation,
-    });
-    c.set("startedRun", unwrap(started));
-    return replyWithRun(c, { caller, address, database });
+    await startRun(c, held, { request, opensConversation: !conversation });
+    return replyWithRun(c, held);
   },
 );

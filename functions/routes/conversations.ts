@@ -6,7 +6,7 @@ import { callerOf } from "../auth.ts";
 import { withChangeState } from "../changes.ts";
 import { pathDatabase } from "../path-database.ts";
 import { router } from "../router.ts";
-import { conversationById } from "../runs.ts";
+import { atConversation } from "../runs.ts";
 import { answerSchema } from "../schemas/answers.ts";
 import { databaseParams } from "../schemas/databases.ts";
 import { jsonReply, PROBLEMS } from "../schemas/operation.ts";
@@ -62,7 +62,7 @@ conversationRoutes.openapi(
   async (c) => {
     const caller = callerOf(c);
     const { id } = c.req.valid("param");
-    const held = unwrap<Transcript>(await conversationById(c.env, id).transcript(caller));
+    const held = await atConversation<Transcript>(c.env, id, (stub) => stub.transcript(caller));
     const database = objectById(c.env.DATABASES, held.database);
     const rightsNow = unwrap(await database.admit(caller));
 
@@ -85,7 +85,7 @@ conversationRoutes.openapi(
   async (c) => {
     const caller = callerOf(c);
     const { id } = c.req.valid("param");
-    const database = unwrap(await conversationById(c.env, id).databaseOf(caller));
+    const database = await atConversation<string>(c.env, id, (stub) => stub.databaseOf(caller));
     unwrap(await objectById(c.env.DATABASES, database).deleteConversation(caller, id));
     return c.body(null, 204);
   },

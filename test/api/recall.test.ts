@@ -50,6 +50,31 @@ describe("the cache", () => {
     expect(model.requests[1].prompt).toContain(COUNT);
   });
 
+  it("begins a conversation that can be followed up, listed, read and deleted", async () => {
+    await ask("How many orders?");
+    const { conversation } = await ask("How many orders?");
+    const followUp = await ask("And only the big ones?", { conversation });
+    expect(followUp.conversation).toBe(conversation);
+    expect(model.requests[1].prompt).toContain(COUNT);
+    const { body } = await tenant.get(`/v1/conversations/${conversation}`);
+    expect(body.answers.map(({ origin }) => origin)).toEqual(["cache", "model"]);
+
+    const unread = await ask("How many orders?");
+    expect((await read("conversations")).map(({ id }) => id)).toContain(unread.conversation);
+    const other = await newTenant(service.url);
+    expect((await other.get(`/v1/answers/${unread.id}`)).status).toBe(404);
+    expect((await tenant.delete(`/v1/conversations/${unread.conversation}`)).status).toBe(204);
+    expect((await tenant.get(`/v1/answers/${unread.id}`)).status).toBe(404);
+    expect(await read("conversations")).toHaveLength(2);
+  });
+
+  it("loses an answer that nobody has read when its database is deleted", async () => {
+    await ask("How many orders?");
+    const { id } = await ask("How many orders?");
+    await tenant.delete(`/v1/databases/${db}`);
+    expect((await tenant.get(`/v1/answers/${id}`)).status).toBe(404);
+  });
+
   it("holds SQL and never rows", async () => {
     model.say(sqlBlock("SELECT hex(randomblob(8)), id FROM orders"));
     const first = await ask("Any?");
