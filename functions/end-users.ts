@@ -9,6 +9,7 @@ const END_USER_OPERATIONS = new Set([
   "POST /v1/databases/{db}/ask",
   "POST /v1/databases/{db}/query",
   "GET /v1/databases/{db}/values",
+  "GET /v1/databases/{db}/schema",
   "GET /v1/databases/{db}/conversations",
   "GET /v1/conversations/{id}",
   "DELETE /v1/conversations/{id}",
