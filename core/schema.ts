@@ -20,6 +20,8 @@ export interface Table {
   foreignKeys: ForeignKey[];
   /** True when SQLite's `rowid` can be read. */
   hasRowid?: boolean;
+  /** A string that this SQLite view, or one beneath it, writes in double quotes. */
+  quotedString?: string;
   description?: string;
 }
 

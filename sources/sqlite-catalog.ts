@@ -2,12 +2,13 @@ import { LEDGER_TABLE } from "../core/change.ts";
 import { messageOf, TabiyaError } from "../core/errors.ts";
 import type { ForeignKey, Table } from "../core/schema.ts";
 import { foldCase } from "../sql/names.ts";
+import { markQuotedStrings } from "./quoted-strings.ts";
 
 /** Runs one statement. Integers may come back as numbers or bigints. A `TabiyaError` other than `sql_failed` ends the reading. */
 export type RunSql = (sql: string) => Promise<unknown[][]>;
 
 const TABLES = `
-  SELECT t.name, t.type, t.wr, t.ncol, m.rowid
+  SELECT t.name, t.type, t.wr, t.ncol, m.rowid, CASE t.type WHEN 'view' THEN m.sql END
   FROM pragma_table_list AS t CROSS JOIN sqlite_master AS m ON m.name = t.name AND m.type <> 'trigger'
   WHERE t.schema = 'main' AND t.type <> 'shadow' AND lower(t.name) NOT IN ('d1_migrations', '${LEDGER_TABLE}')
     AND t.name NOT LIKE 'sqlite!_%' ESCAPE '!' AND t.name NOT LIKE '!_cf!_%' ESCAPE '!'
@@ -35,6 +36,8 @@ interface Entry {
   withoutRowid: boolean;
   /** False for what SQLite failed to open, and for whatever it then did not try. */
   opened: boolean;
+  /** A view's `CREATE` statement. */
+  definition?: string;
 }
 
 /** How the full-text and R-tree modules name their storage, which SQLite marks only if it has the module. */
@@ -50,12 +53,13 @@ export async function readSqliteCatalog(
   run: RunSql,
   warn: (message: string) => void = () => {},
 ): Promise<Table[]> {
-  const entries = (await run(TABLES)).map(([name, type, withoutRowid, columnCount, id]) => ({
+  const entries = (await run(TABLES)).map(([name, type, withoutRowid, columnCount, id, sql]) => ({
     id: Number(id),
     name: String(name),
     type: String(type),
     withoutRowid: Number(withoutRowid) === 1,
     opened: Number(columnCount) > 0,
+    definition: typeof sql === "string" ? sql : undefined,
   }));
   const columns = groupBy(await readColumns(run, entries, warn), 0);
   const foreignKeys = groupBy(await run(foreignKeysSql(entries)), 0);
@@ -75,6 +79,7 @@ export async function readSqliteCatalog(
     const keys = groupBy(foreignKeys.get(table.name) ?? [], 1);
     table.foreignKeys = [...keys.values()].flatMap((rows) => toForeignKey(rows, byName) ?? []);
   }
+  markQuotedStrings(tables, new Map(entries.map(({ name, definition }) => [name, definition])));
   return tables;
 }
 

@@ -68,6 +68,7 @@ const table = z.object({
   primaryKey: z.array(z.string()),
   foreignKeys: z.array(foreignKey),
   hasRowid: z.boolean().optional(),
+  quotedString: z.string().optional().describe("Why no policy can use this SQLite view."),
 });
 
 export const databaseSchema = z

@@ -78,6 +78,7 @@ class Granting implements Neighbours {
         `The conditions form a cycle: ${circle.map(qualifiedName).join(" reads ")}. To read a table without its filter, read a view of it.`,
       );
     }
+    checkStrings(table);
     const grant = this.#grant(table);
     if (grant === undefined && this.isListed(table)) {
       throw fault(`It reads ${quoted(qualifiedName(table))}, whose rule is at fault.`);
@@ -97,6 +98,7 @@ class Granting implements Neighbours {
       if (again) {
         throw fault(`The table is listed again, as ${quoted(again.place)}.`);
       }
+      checkStrings(table);
       this.#checkView(table, rule);
       field = ".hide";
       const columns = this.#columnsLeft(table, rule.hide ?? []);
@@ -150,6 +152,15 @@ class Granting implements Neighbours {
 
   #key(name: string): string {
     return nameKey(name, this.#schema.dialect);
+  }
+}
+
+/** A user's own column of that name would stand in for the string, and so could undo the view's WHERE. */
+function checkStrings({ name, quotedString }: Table): void {
+  if (quotedString !== undefined) {
+    throw fault(
+      `The view ${quoted(name)}, or one beneath it, writes the string ${quotedString} in double quotes, which a user's query could replace. Write it in single quotes.`,
+    );
   }
 }
 
