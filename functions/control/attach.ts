@@ -63,7 +63,7 @@ export async function attachSource(
 
 /**
  * One that begins to follow takes on its leader's `privateValues`, or a forgotten call would send its
- * values to the model. That also completes a `createFollower` that a crash cut short.
+ * values to the model.
  */
 function settingsToFollow(own: DatabaseSettings, { summary }: Leader): Partial<DatabaseSettings> {
   const takesPrivacy = summary.privateValues && own.like !== summary.name;
@@ -77,14 +77,11 @@ async function createFollower(
   leader: Leader,
 ): Promise<DatabaseSummary> {
   const database = await findDatabase(env, tenant, attachment.name);
-  unwrap(await database.attach({ tenant }, attachment));
-
   const { name: like, timezone, privateValues } = leader.summary;
-  const created = await database.configure(
-    { tenant },
-    { like, timezone, privateValues },
-    leader.id,
-  );
+  const settings = { timezone, privateValues };
+  unwrap(await database.attach({ tenant }, { ...attachment, settings }));
+
+  const created = await database.configure({ tenant }, { like }, leader.id);
   if (!created.ok) {
     await deleteDatabase(env, tenant, attachment.name);
   }
