@@ -43,7 +43,6 @@ interface KnownRole {
 export class Access extends RpcTarget {
   readonly #host: DatabaseHost;
   readonly #whole: Unscoped;
-  readonly #id = crypto.randomUUID();
   /** What the roles and views that are kept were made from. */
   #basis: { policy?: Policy; schema?: Schema } = {};
   readonly #roles = new Map<string, KnownRole>();
@@ -129,7 +128,9 @@ export class Access extends RpcTarget {
     const { names } = this.#whole;
     const rights = role.rightsFor(user.claims);
     const reads = new UserReads(this.#whole.reads, () => this.#userView(user).rights);
-    const values = new UserValues(`own/${this.#id}/${rightsKey}`, columns, this.#whole.values, {
+    // The same after a restart of this object, so that new values replace the old in the isolate's memory.
+    const key = `own/${this.#host.link.current()?.id}/${rightsKey}`;
+    const values = new UserValues(key, columns, this.#whole.values, {
       read: async (sql, maxRows) => (await reads.read({ sql, author: "caller", maxRows })).result,
       readAll: (sql) => reads.readAll(sql),
     });
