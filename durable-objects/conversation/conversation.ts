@@ -8,6 +8,7 @@ import type { Caller } from "../../core/view.ts";
 import type { Database } from "../database/database.ts";
 import type { Briefed } from "../database/inquiries.ts";
 import { type Env, objectById } from "../env.ts";
+import { takeKv } from "../storage/take-kv.ts";
 import { Waiters } from "../waiters.ts";
 import { announce } from "./aftermath.ts";
 import { attempt } from "./attempt.ts";
@@ -56,8 +57,9 @@ export interface Transcript {
 
 /** One conversation: runs its questions in order, whether or not anyone is still listening. */
 export class Conversation extends DurableObject<Env> {
-  readonly #store = new RunStore(this.ctx.storage.kv);
-  readonly #ownership = new Ownership(this.ctx.storage.kv);
+  readonly #kv = takeKv(this.ctx.storage);
+  readonly #store = new RunStore(this.#kv);
+  readonly #ownership = new Ownership(this.#kv);
   readonly #followers = new Waiters();
   #current: { run: Run; stop: AbortController } | undefined;
   #working: Promise<void> | undefined;
