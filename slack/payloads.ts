@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type ButtonValue, buttonSchema } from "./blocks.ts";
 import type { Outlet } from "./outlet.ts";
+import { parseJson } from "./parse-json.ts";
 import type { Seat } from "./rules.ts";
 import { typedText } from "./text.ts";
 import type { Provenance } from "./vetting.ts";
@@ -154,14 +155,6 @@ export function readClick(payload: unknown, id: string): Arrival<Click> | undefi
   const outlet = { channel: user, responseUrl: data.response_url };
   const content = { user, provenance: { userTeam }, button, outlet };
   return { team: data.team.id, thread: button.thread, id, content };
-}
-
-export function parseJson(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function withoutAddress(text: string, bot: string | undefined): string {

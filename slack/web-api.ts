@@ -1,5 +1,6 @@
 import type * as slack from "slack-web-api-client";
 import { messageOf } from "../core/errors.ts";
+import { parseJson } from "./parse-json.ts";
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
@@ -15,6 +16,8 @@ const PASSING_FAULTS = new Set([
   "service_unavailable",
   "unreachable",
 ]);
+
+type Reply = { ok?: boolean; error?: string } | undefined;
 
 interface Methods {
   "chat.postEphemeral": [slack.ChatPostEphemeralRequest, slack.ChatPostEphemeralResponse];
@@ -74,7 +77,7 @@ export class WebApi {
       headers: this.#token === undefined ? {} : { Authorization: `Bearer ${this.#token}` },
       body: new URLSearchParams(Object.fromEntries(fields)),
     });
-    const reply = parseReply(text);
+    const reply = parseJson(text) as Reply;
     if (!response.ok || reply?.ok !== true) {
       throw new SlackError(method, reply?.error ?? `http_${response.status}`, response);
     }
@@ -104,7 +107,7 @@ export class WebApi {
       throw new SlackError(action, "foreign_url");
     }
     const { response, text } = await post(action, url, request);
-    const reply = parseReply(text);
+    const reply = parseJson(text) as Reply;
     if (!response.ok || reply?.ok === false) {
       const code = reply?.error ?? text.match(/^\w{1,64}$/)?.[0] ?? `http_${response.status}`;
       throw new SlackError(action, code, response);
@@ -123,13 +126,5 @@ async function post(
     return { response, text: await response.text() };
   } catch (error) {
     throw new SlackError(action, "unreachable", undefined, error);
-  }
-}
-
-function parseReply(text: string): { ok?: boolean; error?: string } | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

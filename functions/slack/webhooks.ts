@@ -4,9 +4,9 @@ import { readSettings } from "../../core/settings.ts";
 import { digestOf } from "../../durable-objects/digest.ts";
 import { deleteLink, findLink } from "../../durable-objects/slack/links.ts";
 import type { Thread } from "../../durable-objects/slack/thread.ts";
+import { parseJson } from "../../slack/parse-json.ts";
 import {
   type Arrival,
-  parseJson,
   readChallenge,
   readClick,
   readCommand,
