@@ -1,3 +1,4 @@
+import type { KnowledgeEntry } from "../../core/knowledge.ts";
 import type { Clarification, Question } from "../../core/question.ts";
 import { qualifiedName, type Table } from "../../core/schema.ts";
 import { folded } from "../likeness.ts";
@@ -15,7 +16,26 @@ export function isSettled(term: string, question: Question): boolean {
   const { clarified = [], evidence = "", history } = question;
   const said = [evidence, ...history.map((turn) => turn.question)];
   const asked = clarified.flatMap(({ term, reply }) => [term, reply]);
-  return [...said, ...asked].some((text) => folded(text).includes(folded(term)));
+  return [...said, ...asked].some((text) => holdsWords(text, term));
+}
+
+/** True when an entry goes by these words, as one that was learnt from a reply does. */
+export function isDefined(term: string, entries: KnowledgeEntry[]): boolean {
+  return entries.some(({ name, synonyms = [] }) =>
+    [name, ...synonyms].some((label) => holdsWords(label, term)),
+  );
+}
+
+/** "Goldsmith" does not hold "Smith", nor "inactive" "active". Scripts without spaces have no such edges. */
+function holdsWords(text: string, words: string): boolean {
+  const spaced = (some: string): string =>
+    some
+      .split(/[^\p{L}\p{M}\p{N}]+/u)
+      .map(folded)
+      .join(" ")
+      .trim();
+  const letter = String.raw`[\p{Ll}\p{Lu}]`;
+  return new RegExp(`(?<!${letter})${spaced(words)}(?:e?s)?(?!${letter})`, "u").test(spaced(text));
 }
 
 export function columnLabel(table: Table, column: { name: string }): string {

@@ -1,6 +1,7 @@
 import type { Briefing } from "../../core/briefing.ts";
 import type { RunContext, RunState, Step } from "../step.ts";
-import { type Ambiguity, isSettled } from "./ambiguity.ts";
+import { type Ambiguity, isDefined, isSettled } from "./ambiguity.ts";
+import { withoutAsides } from "./asides.ts";
 import { rivalReadings } from "./readings.ts";
 import { termOptions } from "./term-options.ts";
 import { undefinedTerms } from "./terms.ts";
@@ -20,20 +21,25 @@ export const clarifyQuestion: Step = {
 export const clarifyReading: Step = {
   name: "clarify",
   async run(state, context) {
-    const { question, database } = context;
+    const { question, database, briefing } = context;
     const { candidate, pool } = state;
     if (candidate?.stage !== "ran" || candidate.change !== undefined) {
       return null;
     }
     const rivals = rivalReadings(question.text, pool, database.schema, candidate.sql);
-    const isOpen = rivals !== undefined && !isSettled(rivals.term, question);
+    const isOpen =
+      rivals !== undefined &&
+      !isSettled(rivals.term, question) &&
+      !isDefined(rivals.term, briefing?.knowledge.entries ?? []);
     return isOpen ? askOrAssume([rivals], state, context) : null;
   },
 };
 
 /** What is surest to matter comes first. */
-function ambiguitiesIn(briefing: Briefing, { question, database }: RunContext): Ambiguity[] {
+function ambiguitiesIn(briefing: Briefing, context: RunContext): Ambiguity[] {
+  const { database } = context;
   const { schema } = database;
+  const question = { ...context.question, text: withoutAsides(context.question.text) };
   const missing = briefing.knowledge.missing.filter((term) => !isSettled(term, question));
   const terms = missing.length > 0 ? missing : undefinedTerms(question, briefing, schema);
   const aboutTerms = [...new Set(terms)].map(

@@ -2,11 +2,14 @@ import type { Briefing } from "../../core/briefing.ts";
 import type { Schema, Table } from "../../core/schema.ts";
 import { areJoined, stemsIn, tablesNamed } from "../dialogue/words.ts";
 import { columnLabel, isKey } from "./ambiguity.ts";
+import { MEASURE } from "./terms.ts";
 
 const MAX_ENTRIES = 3;
 const MAX_TERM_OPTIONS = 4;
 
 const NUMERIC = /int|real|num|dec|floa|doub|money/i;
+
+const ENDS_IN_MEASURE = new RegExp(` ${MEASURE}$`, "i");
 
 /** What an undefined term might come down to: entries that resemble it, then figures of its tables. */
 export function termOptions(
@@ -15,7 +18,9 @@ export function termOptions(
   briefing: Briefing,
   schema: Schema,
 ): string[] {
-  const stems = stemsIn(term);
+  // "Rate" says nothing of which figures a churn rate rests on, and nor does the rest of the question.
+  const subject = term.replace(ENDS_IN_MEASURE, "");
+  const stems = stemsIn(subject);
   const overlap = (name: string): number => stemsIn(name).filter((it) => stems.includes(it)).length;
   const byOverlap = (a: string, b: string): number => overlap(b) - overlap(a);
 
@@ -23,7 +28,7 @@ export function termOptions(
   const entries = briefing.knowledge.missing.includes(term)
     ? []
     : briefing.knowledge.entries.map(({ name }) => name).filter((name) => overlap(name) > 0);
-  const named = tablesNamed(`${term} ${text}`, schema);
+  const named = tablesNamed(subject === term ? `${term} ${text}` : subject, schema);
   const nextDoor = schema.tables.filter((table) => named.some((other) => areJoined(table, other)));
   const figures = new Set([...named, ...nextDoor].flatMap(figuresOf));
   const others = schema.tables.flatMap(figuresOf).filter((label) => overlap(label) > 0);

@@ -19,7 +19,7 @@ const JUDGEMENT = oneOf(`loyal vip premium elite prime strategic valuable wealth
 /** These are as often a status that the database records. */
 const STATUS = oneOf("active inactive dormant churned lapsed");
 
-const MEASURE = oneOf("scores? index metrics? indicators? factors? rates? ratios?");
+export const MEASURE = oneOf("scores? index metrics? indicators? factors? rates? ratios?");
 
 /** Measures that mean the same everywhere, or that the rest of the sentence spells out. */
 const PLAIN = oneOf(String.raw`growth success failure win pass error completion cancellation refund
@@ -33,18 +33,30 @@ const NOUN = `(?: (?<noun>${WORD}))?`;
 const START = String.raw`(?<![-\p{L}]|\b(?:most|least|more|less|how|as) )`;
 
 /** The asker says what they mean: anywhere, or by a bracket or a figure after the word. */
-const DEFINES = /\b(?:defined as|means|meaning|i mean|i\.e\.|calculated as|divided by)/i;
+const DEFINES = /\b(?:defined as|refers? to|means|meaning|i mean|i\.e\.|calculated as|divided by)/i;
 const QUALIFIES =
   /^[^,]{0,30}\(|(?:[<>=]|\b(?:over|above|under|below|than|least|most|within|last|past|since)) ?\$?\d/i;
+
+/** Two capitalised words that end a phrase in a plural. In "Foo Fighters albums" they only qualify one. */
+const TITLED = String.raw`(?<head>\p{Lu}\p{Ll}+(?:-\p{L}+)*) (?<noun>\p{Lu}\p{Ll}+s)(?![-'’\p{L}]| \p{Lu}| (?!was|has|does)\p{Ll}{2,}s\b)`;
+
+/** What stands before a class of things, and hardly ever before a name. */
+const BEFORE_CLASS = String.raw`(?<=\b(?:[Oo]ur|[Hh]ow many|Which|any) )`;
+
+/** What may stand before a name too: "List the Rolling Stones". */
+const BEFORE_EITHER = String.raw`(?<=\b(?:[Ll]ist|[Ss]how|[Cc]ount|[Ff]ind|[Dd]elete|me|are|all|among|(?:number|share) of)(?: the)? )`;
 
 /** A word that may need a definition, and the phrase to ask about if it does. */
 interface Suspect {
   head: string;
+  noun: string;
   term: string;
 }
 
 interface Cue {
   pattern: RegExp;
+  /** Elsewhere a capital marks a name, which is no term. */
+  isTitled?: true;
   isUndefined(suspect: Suspect, known: Vocabulary): boolean;
 }
 
@@ -75,8 +87,10 @@ const CUES: Cue[] = [
   {
     // "The review score" is a column called `score`, where there is one.
     pattern: anyCase(String.raw`${START}(?!${PLAIN} )(?<head>${WORD}) (?<noun>${MEASURE})\b`),
-    isUndefined: ({ head, term }, known) =>
-      !known.names(head) && !known.hasPhrase(term) && !known.hasColumn(term.slice(head.length + 1)),
+    isUndefined: ({ head, noun, term }, known) =>
+      !known.names(head) &&
+      !spellingsOf(term).some((spelling) => known.hasPhrase(spelling)) &&
+      !known.hasColumn(noun),
   },
   {
     // Capitals that stand where a figure would: "our ARR", "total MRR by month".
@@ -84,13 +98,24 @@ const CUES: Cue[] = [
       /(?<=\b(?:[Oo]ur|total|average|monthly|annual) )(?<head>[A-Z]{3,5})(?= (?:by|per|for|in|last|this)\b|\W*$)/g,
     isUndefined: ({ head }, known) => !known.has(head) && !known.hasInitials(head),
   },
+  {
+    // A term in capitals: "our Platinum Accounts".
+    pattern: new RegExp(BEFORE_CLASS + TITLED, "gu"),
+    isTitled: true,
+    isUndefined: ({ head }, known) => !known.has(head),
+  },
+  {
+    pattern: new RegExp(BEFORE_EITHER + TITLED, "gu"),
+    isTitled: true,
+    isUndefined: ({ head, noun }, known) => !known.has(head) && known.hasTable(noun),
+  },
 ];
 
 /** Words of an English question that stand for a rule or a formula which nothing supplies. */
 export function undefinedTerms(question: Question, briefing: Briefing, schema: Schema): string[] {
   const { text } = question;
   const suspects = CUES.flatMap((cue) =>
-    suspectsIn(text, cue.pattern).map((suspect) => ({ ...suspect, cue })),
+    suspectsIn(text, cue).map((suspect) => ({ ...suspect, cue })),
   );
   if (suspects.length === 0 || !isEnglish(text) || DEFINES.test(text)) {
     return [];
@@ -103,14 +128,20 @@ export function undefinedTerms(question: Question, briefing: Briefing, schema: S
     .map(({ term }) => term);
 }
 
-function suspectsIn(text: string, pattern: RegExp): Suspect[] {
+/** People call one figure a rate and a ratio. */
+function spellingsOf(term: string): string[] {
+  return ["rate", "ratio"].map((word) => term.replace(/\brat(?:e|io)s?$/i, word));
+}
+
+function suspectsIn(text: string, { pattern, isTitled }: Cue): Suspect[] {
   return [...text.matchAll(pattern)].flatMap(({ 0: whole, groups = {}, index }) => {
     const { head = "", noun = "" } = groups;
     const before = text.slice(0, index);
     const [after = ""] = text.slice(index + head.length).split(/[.?!]\s/);
     // "Bad" is an album, and 'good' a value to look for.
-    const isName = (/^\p{Lu}\p{Ll}/u.test(head) && /\S/.test(before)) || /["'‘“]$/.test(before);
+    const isCapital = /^\p{Lu}\p{Ll}/u.test(head) && /\S/.test(before);
+    const isName = (isCapital && !isTitled) || /["'‘“]$/.test(before);
     const term = isFraming(noun.toLowerCase()) ? head : whole;
-    return isName || QUALIFIES.test(after) ? [] : [{ head, term }];
+    return isName || QUALIFIES.test(after) ? [] : [{ head, noun, term }];
   });
 }

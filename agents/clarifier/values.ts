@@ -7,7 +7,7 @@ import type { DatabaseView } from "../../core/view.ts";
 import { areJoined, isEnglish, stemsIn, stemsOfNames } from "../dialogue/words.ts";
 import { folded } from "../likeness.ts";
 import { isFraming, isUnspaced } from "../survey/phrases.ts";
-import { type Ambiguity, isKey, isSettled, MAX_OPTIONS } from "./ambiguity.ts";
+import { type Ambiguity, isDefined, isKey, isSettled, MAX_OPTIONS } from "./ambiguity.ts";
 
 /** The asker wants everything that matches. */
 const WANTS_ALL =
@@ -36,14 +36,10 @@ export function ambiguousValues(
   briefing: Briefing,
   database: Setting,
 ): Ambiguity[] {
-  const defined = briefing.knowledge.entries.flatMap(({ name, synonyms = [] }) => [
-    name,
-    ...synonyms,
-  ]);
   return briefing.mentions
     .filter(({ text, matches }) => matches.length > 1 && isName(text, question.text))
     .filter(({ text }) => !isSettled(text, question) && !isInNames(text, database.schema))
-    .filter(({ text }) => !defined.some((name) => folded(name).includes(folded(text))))
+    .filter(({ text }) => !isDefined(text, briefing.knowledge.entries))
     .flatMap((mention) => ambiguityOf(mention, question, database) ?? []);
 }
 

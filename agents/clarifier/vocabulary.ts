@@ -2,7 +2,7 @@ import { stemmer } from "stemmer";
 import type { Briefing } from "../../core/briefing.ts";
 import { nameWords } from "../../core/name-words.ts";
 import type { Column, Schema } from "../../core/schema.ts";
-import { stemsIn, stemsOfNames } from "../dialogue/words.ts";
+import { stemsIn, stemsOfNames, tablesNamed } from "../dialogue/words.ts";
 import { folded } from "../likeness.ts";
 
 const STATUS_COLUMN =
@@ -62,6 +62,10 @@ export class Vocabulary {
   hasColumn(word: string): boolean {
     const stem = stemmer(word.toLowerCase());
     return this.#columns.some(({ name }) => stemmer(name.toLowerCase()) === stem);
+  }
+
+  hasTable(word: string): boolean {
+    return tablesNamed(word, this.#schema).length > 0;
   }
 
   recordsStatus(): boolean {

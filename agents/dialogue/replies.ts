@@ -16,11 +16,23 @@ const NUMBERED =
   /^[\s#(]*(?:(?:option|number|no\.?)\s*|第)?(\d)(?:st|nd|rd|th|番目?|つ目|个|번)?(?:です|で|,? please)?[\s.)。!]*$/i;
 const ORDINAL = /^\W*(?:the )?(\w+)(?: one| option)?(?:,? please)?\W*$/i;
 
-const ASKS =
-  /^\W*(?:(?:actually|ok(?:ay)?|instead|never ?mind|now)\W+)*(?:please |(?:can|could) you )?(?:how (?:many|much)|(?:what|which)(?! about)|who(?: is| are| was| were|'s)|(?:when|where) (?:is|are|was|were|did|do|does)|list|show|give me|tell me|find)\b/i;
-const DESCRIBES = /\b(?:those|the ones?|them|both|either|i meant?)\b/i;
-/** A reply may end in a question mark too, but then it tends to hold a figure or a hedge. */
-const GUESSES = /\d|\b(?:maybe|perhaps|say|about)\b/i;
+const LEAD = String.raw`^\W*(?:(?:actually|ok(?:ay)?|instead|never ?mind|now)\W+)*(?:please |(?:can|could) you )?`;
+const opening = (...starts: string[]): RegExp =>
+  new RegExp(String.raw`${LEAD}(?:${starts.join("|")})\b`, "i");
+
+const COUNTS = opening("how (?:many|much)", "(?:are|is) there", "do we have");
+const ASKS = opening(
+  "(?:what|which)(?! about)|who(?: is| are| was| were|'s)",
+  "(?:when|where) (?:is|are|was|were|did|do|does)",
+  "list|show|give me|tell me|find|count (?:the|all|our)",
+  "delete|remove|drop|update|insert|rename|create|add an?",
+);
+/** A request in note form, "Top 5 by revenue". It could define a term, but picks no value. */
+const JOTS = opening("top|total|average|number of", String.raw`\w+ (?:by|per)`);
+
+const DESCRIBES = /\b(?:those|the ones?|i meant?)\b|\b(?:them|both|either)(?:,? please)?\W*$/i;
+/** A reply may end in a question mark too, but then it tends to hold a hedge, or a figure that is no year. */
+const GUESSES = /\b(?!(?:19|20)\d\d\b)\d|\b(?:maybe|perhaps|say|about)\b/i;
 const WITHDRAWS = /^\W*(?:never ?mind|forget (?:it|that))\b/i;
 
 /** How a request ends in Japanese, or asks for a figure or a list in Chinese. */
@@ -50,19 +62,21 @@ export function optionPicked(reply: string, options: string[]): string | undefin
 }
 
 /** True when a message is plainly a request of its own, and no reply to the clarification. */
-export function isNewQuestion(text: string, { term, options }: Clarification): boolean {
-  if (isAnnounced(text) || WITHDRAWS.test(text) || ASKS_UNSPACED.test(text)) {
+export function isNewQuestion(text: string, { about, term, options }: Clarification): boolean {
+  if (isAnnounced(text) || [WITHDRAWS, COUNTS, ASKS_UNSPACED].some((form) => form.test(text))) {
     return true;
   }
-  if (ASKS.test(text)) {
-    return !DESCRIBES.test(text);
+  if (DESCRIBES.test(text)) {
+    return false;
+  }
+  if (ASKS.test(text) || (about === "value" && JOTS.test(text))) {
+    return true;
   }
   const offered = new Set(options.flatMap(stemsIn));
   const own = stemsIn(term);
   return (
     QUESTION_MARK.test(text) &&
     nameWords(text).length >= MIN_QUESTION_WORDS &&
-    !DESCRIBES.test(text) &&
     !GUESSES.test(text) &&
     !stemsIn(text).some((stem) => offered.has(stem) && !own.includes(stem))
   );

@@ -5,10 +5,10 @@ import { SHOP_SCHEMA } from "../../support/shop-schema.ts";
 /** It has no models, so a step that called one would throw. */
 const contextFor = (
   text,
-  { mentions = [], entries = [], clarifications = 1, ...question } = {},
+  { mentions = [], entries = [], clarifications = 1, schema = SHOP_SCHEMA, ...question } = {},
 ) => ({
   question: { text, history: [], ...question },
-  database: { schema: SHOP_SCHEMA },
+  database: { schema },
   briefing: { mentions, columns: [], knowledge: { entries, missing: [] } },
   allowance: { clarifications },
 });
@@ -25,6 +25,13 @@ describe("an undefined term", () => {
     ["What is our ARR?", "ARR"],
     ["How many active customers do we have?", "active customers"],
     ["Which orders are considered bulky?", "bulky"],
+    ["Which are our Platinum Accounts?", "Platinum Accounts"],
+    ["How many Cold Leads came in last week?", "Cold Leads"],
+    ["List the Anchor Products by price", "Anchor Products"],
+    ["Good morning, how many loyal customers are there?", "loyal customers"],
+    ["Create a view called Regulars of the loyal customers", "loyal customers"],
+    ["Mark the risky orders as urgent", "risky orders"],
+    ["Delete the inactive customers", "inactive customers"],
   ])("%s", async (text, term) => {
     expect(await asked(text)).toMatchObject({ about: "term", term });
   });
@@ -33,7 +40,36 @@ describe("an undefined term", () => {
     expect((await asked("List the loyal customers")).options).toEqual(["orders.amount"]);
   });
 
+  test("comes with no figures that have nothing to do with it", async () => {
+    expect((await asked("What is the churn rate of customers?")).options).toEqual([]);
+  });
+
+  test("is not settled by an earlier word that only holds it", async () => {
+    const history = [{ question: "List the inactive customers", sql: "SELECT 1" }];
+    expect((await asked("And the active customers?", { history })).term).toBe("active customers");
+  });
+
+  const [customers, ...others] = SHOP_SCHEMA.tables;
+  const columns = [{ name: "a12", type: "REAL", description: "unemployment rate 1995" }];
+  const described = { ...SHOP_SCHEMA, tables: [{ ...customers, columns }, ...others] };
+
   test.each([
+    ["What is the unemployment ratio of each state?", { schema: described }],
+    ["List the albums by Zzz Top"],
+    ["How many Foo Fighters albums are there?"],
+    ["What is the phone number of Nancy Edwards?"],
+    ["List the Rolling Stones"],
+    ["Show the orders from Acme Products"],
+    ["How many customers are in the United States?"],
+    ["Which are our Platinum Accounts?", { mentions: [{ text: "Platinum", matches: [] }] }],
+    ["Good morning, how many customers are there?"],
+    ["Ok good, now show the orders"],
+    ["That looks weird. Show the orders again"],
+    ["Is it safe to delete the order 2?"],
+    ["Add a vip flag to the customers"],
+    ["Add a column for the loyalty score to the customers"],
+    ["Please create a covering index for the orders"],
+    ["Mark the order 7 as urgent"],
     ["Who are the most loyal customers?"],
     ["List the loyal customers (five orders or more)"],
     ["List the loyal customers with over 5 orders"],
@@ -75,11 +111,18 @@ describe("a value", () => {
       "Georgia (customers.first_name)",
     ]);
     expect((await asked("What did Smith buy?", smith)).options).toHaveLength(2);
+    expect((await asked("Add an order for Smith", smith)).options).toHaveLength(2);
+    const history = [{ question: "What did Goldsmith buy?", sql: "SELECT 1" }];
+    expect((await asked("What did Smith buy?", { ...smith, history })).options).toHaveLength(2);
   });
 
   test.each([
     ["Orders for the state of Georgia", georgia],
     ["Total sales in Brazil", brazil],
+    ["Add a customer called Smith", smith],
+    ["Add Smith as a new customer", smith],
+    ["Rename customer 3 to Smith", smith],
+    ["And for Smith?", { ...smith, history: [{ question: "Jane Smithの注文", sql: "SELECT 1" }] }],
     ["Which names contain Smith?", smith],
     ["How many Smith customers are there?", smith],
     [
@@ -126,6 +169,11 @@ describe("candidates that disagree", () => {
     expect(state.assumptions).toEqual([
       '"price" was taken to mean products.sale_price, not products.list_price.',
     ]);
+  });
+
+  test("are not asked about once the reply has been learnt", async () => {
+    const entries = [{ name: "price", definition: "products.list_price" }];
+    expect(await vote("The average price", { [LIST]: 2, [SALE]: 2 }, { entries })).toBeNull();
   });
 
   test("are left to the vote when it is clear, the question says which, or one is a slip", async () => {

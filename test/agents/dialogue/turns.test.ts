@@ -101,6 +101,7 @@ describe("readMessage", () => {
     "who spent over 100",
     "Maybe the one who lives in Ohio?",
     "Show me both",
+    "Delete the one in Ohio",
     "オハイオの人です",
   ])("takes free words: %s", (text) => {
     expect(read(text).clarified[0].reply).toBe(text);
@@ -109,12 +110,29 @@ describe("readMessage", () => {
   test.each([
     "How many employees are there?",
     "List all products",
+    "Count the orders",
+    "Delete order 2",
+    "Are there any orders from Chile",
+    "Which customers bought both tea and milk?",
+    "How many of them are in Brazil?",
+    "Top 5 products by revenue",
+    "Revenue by country",
+    "Sales figures for 2023?",
     "Never mind, total sales by month",
     "従業員は何人いますか",
     "¿Cuántos empleados hay en total?",
   ])("sees a new question: %s", (text) => {
     expect(read(text)).toEqual({ text, history: [BRAZIL] });
   });
+
+  test.each(["Top 10% by spend", "Total spend over 100", "Add up their orders", "Over 5 orders?"])(
+    "takes as a term's meaning: %s",
+    (text) => {
+      const clarification = { about: "term", term: "loyal", options: [] };
+      const { clarified } = readMessage({ text, history: [] }, { ...pending, clarification });
+      expect(clarified[0].reply).toBe(text);
+    },
+  );
 
   test("the same question again is not asked about twice", () => {
     expect(read("what did Smith buy").clarified).toMatchObject([{ reply: "No preference." }]);
