@@ -12,6 +12,7 @@ import { rowBytes, type SqlValue } from "./engine/statement.ts";
 import type { PagedFile } from "./paged-file.ts";
 import { queryBudget } from "./query-budget.ts";
 import { CACHE_KIB, connectVirtualTables, FUEL_PER_VALUE, type Host, READS } from "./reader.ts";
+import { dropUnlessRead } from "./views.ts";
 
 const ROW_CHANGES = new Set([...READS, ACTION.insert, ACTION.update, ACTION.delete]);
 
@@ -33,9 +34,12 @@ const SCHEMA_CHANGES = new Set([
 /** Those that ALTER TABLE and full-text search ask by themselves. */
 const HARMLESS_PRAGMAS = new Set(["data_version", "page_size", "quick_check"]);
 
+/** What SQLite says of a foreign key that names no key, or a table that the file lacks. */
+const BROKEN_KEY = /^(?:foreign key mismatch|no such table)/;
+
 /**
  * Runs a write on a copy of a database, which is unusable after a failure. One query's fuel covers it all.
- * Foreign keys are enforced, unless SQLite finds that one of those concerned names no key.
+ * Foreign keys are enforced, unless SQLite finds that one of those concerned is broken.
  */
 export function tryWrite(host: Host, copy: PagedFile, write: CheckedWrite): Effect {
   const budget: Budget = { ...queryBudget(), databaseBytes: MAX_DATABASE_BYTES };
@@ -68,7 +72,11 @@ class Trial {
     const digest = digestOf(write, evidence);
     if (write.kind === "schema") {
       const before = this.#sample(write.before?.sql);
-      this.#connection.run(statement);
+      if (statement.startsWith("DROP")) {
+        dropUnlessRead(this.#connection, statement);
+      } else {
+        this.#connection.run(statement);
+      }
       const { indirectRows } = this.#counts();
       const affectedRows = evidence[0]?.rows ?? 0;
       return { digest, affectedRows, indirectRows, before, after: this.#sample(write.after) };
@@ -107,7 +115,7 @@ class Trial {
     try {
       connection.prepare(statement).finalize();
     } catch (error) {
-      if (!(error instanceof SqliteError && error.message.startsWith("foreign key mismatch"))) {
+      if (!(error instanceof SqliteError && BROKEN_KEY.test(error.message))) {
         throw error;
       }
       connection.configure("foreignKeys", false);

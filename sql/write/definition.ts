@@ -1,4 +1,4 @@
-import { qualifiedName, type Schema, type Table } from "../../core/schema.ts";
+import { type ForeignKey, qualifiedName, type Schema, type Table } from "../../core/schema.ts";
 import type { CheckedQuery, CheckedSchemaChange } from "../../core/source.ts";
 import { queryOf, selectOf } from "../build.ts";
 import { mendQuotedWords } from "../guard/quoted-words.ts";
@@ -180,10 +180,33 @@ function drop({ object, target }: Tree.Drop, schema: Schema): Checked {
     const index = { name, on: schema.tables.map(qualifiedName) };
     return { table: place, sql: `DROP INDEX ${name}`, index };
   }
+  if (object === "VIEW" && schema.dialect === "sqlite" && isUnlisted(target, schema)) {
+    // No schema lists a view that SQLite cannot open, and dropping it is the only cure.
+    const place = placeOf(target, schema);
+    return { table: place, sql: `DROP VIEW ${printPlace(place, schema.dialect)}` };
+  }
   const table = tableOf(target, schema);
+  checkUnreferenced(table, schema);
   const before = readOf(table, schema);
   const sql = `DROP ${object} ${printPlace(table, schema.dialect)}`;
   return { table, sql, before, affected: table.kind === "table" ? before.sql : undefined };
+}
+
+/** SQLite would drop it all the same, and leave the foreign key pointing nowhere. */
+function checkUnreferenced(table: Table, { tables }: Schema): void {
+  const isToTable = ({ references, inferred }: ForeignKey): boolean =>
+    !inferred && references.table === table.name && references.namespace === table.namespace;
+  const child = tables.find((other) => other !== table && other.foreignKeys.some(isToTable));
+  if (child !== undefined) {
+    throw unsupported(
+      `Dropping ${quoted(table.name)}, which ${quoted(child.name)} refers to,`,
+      "Drop that table first.",
+    );
+  }
+}
+
+function isUnlisted(wanted: Place, schema: Schema): boolean {
+  return tableAt(placeOf(wanted, schema), schema) === undefined;
 }
 
 function readOf(table: Table, schema: Schema): CheckedQuery {

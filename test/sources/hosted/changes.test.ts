@@ -95,6 +95,30 @@ it("keeps a full-text index in step, and writes to a table whose foreign key nam
   expect(await hosted.rows("SELECT text FROM search('fox')")).toEqual([["quick fox"]]);
 });
 
+it("writes to a table whose foreign key names a table that the file lacks", async () => {
+  const hosted = await open("CREATE TABLE notes (text, author REFERENCES people (id))");
+  await hosted.apply("INSERT INTO notes VALUES ('hello', 1)");
+  expect(await hosted.rows("SELECT text FROM notes")).toEqual([["hello"]]);
+});
+
+it("drops nothing that a view or a foreign key needs", async () => {
+  const hosted = await open(`CREATE TABLE t (a); CREATE VIEW v AS SELECT a FROM t;
+    CREATE VIEW w AS SELECT a FROM v; CREATE TABLE parents (id PRIMARY KEY);
+    CREATE TABLE children (id PRIMARY KEY, parent REFERENCES parents, twin REFERENCES children)`);
+  expect((await hosted.preview("DROP TABLE t")).failure.message).toContain('view "v"');
+  expect((await hosted.preview("DROP VIEW v")).failure.message).toContain('view "w"');
+  expect(() => hosted.check("DROP TABLE parents")).toThrow('"children" refers to');
+  await hosted.apply("DROP TABLE children");
+});
+
+it("drops a view that SQLite cannot open, which stands in the way of any ALTER", async () => {
+  const hosted = await open("CREATE TABLE t (a); CREATE VIEW broken AS SELECT gone FROM t");
+  const rename = "ALTER TABLE t RENAME COLUMN a TO b";
+  expect((await hosted.preview(rename)).failure.message).toContain("view broken");
+  await hosted.apply("DROP VIEW broken");
+  await hosted.apply(rename, "another change");
+});
+
 it.each([
   "PRAGMA user_version = 1",
   "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END",
