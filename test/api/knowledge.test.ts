@@ -1,7 +1,17 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import {
+  afterAll,
+  beforeAll,
+  beforeEach,
+  describe,
+  expect,
+  onTestFinished,
+  test,
+  vi,
+} from "vitest";
 import { runCli } from "../support/cli.ts";
+import { hasPostgres, startPostgres } from "../support/postgres.ts";
 import { sqlBlock } from "../support/scripted-model.ts";
 import { startService } from "../support/service.ts";
 import { endUser } from "../support/tokens.ts";
@@ -117,6 +127,59 @@ describe("the knowledge base", () => {
     expect(body).toEqual({ entries: [], missing: [] });
   });
 });
+
+test("a database that is like another uses its entries as they change, and keeps none of its own", async () => {
+  const follower = "/v1/databases/branch/knowledge";
+  await tenant.upload("branch", "shop.sql", SHOP, { like: "shop" });
+  const askBranch = async (question) => (await tenant.ask("branch", question)).body;
+  expect(names((await askBranch("What is our turnover?")).knowledge)).toEqual(["Revenue"]);
+
+  await tenant.put(`${KNOWLEDGE}/entries/Revenue`, { synonyms: ["turnover"], definition: "Net." });
+  expect(await askBranch("What is our turnover?")).toMatchObject({
+    origin: "model",
+    knowledge: [{ definition: "Net." }],
+  });
+  expect((await tenant.get(follower)).body).toEqual((await tenant.get(KNOWLEDGE)).body);
+
+  const asked = await askBranch("How many loyal customers are there?");
+  const { body } = await tenant.ask("branch", "Two orders", { conversation: asked.conversation });
+  const refused = [
+    await tenant.put(follower, FILE, YAML),
+    await tenant.post(`/v1/answers/${body.id}/learn`),
+  ];
+  expect(refused.map((reply) => reply.body.code)).toEqual(["conflict", "conflict"]);
+  await tenant.delete("/v1/databases/branch");
+});
+
+test.skipIf(!hasPostgres)(
+  "on PostgreSQL, entries are checked in its dialect and its schemas",
+  async () => {
+    const postgres = await startPostgres();
+    onTestFinished(postgres.stop);
+    const url = await postgres.createDatabase(`CREATE SCHEMA sales;
+    CREATE TABLE sales.orders (amount numeric, placed date); CREATE TABLE "Staff" ("Pay" numeric)`);
+    await tenant.connect("live", { kind: "postgres", url });
+    const put = (name, sql) =>
+      tenant.put(`/v1/databases/live/knowledge/entries/${name}`, { definition: "A figure.", sql });
+
+    for (const [name, sql, status] of [
+      ["Takings", "sum(orders.amount) FILTER (WHERE placed > now() - interval '1 year')", 200],
+      ["Spread", "max(sales.orders.amount)::int", 200],
+      ["Payroll", 'SELECT sum("Pay") FROM "Staff"', 200],
+      ["Wages", 'avg("Staff"."Pay")', 200],
+      ["Folded", "sum(Pay)", 400],
+      ["Foreign", "julianday(placed)", 400],
+      ["Idle", "pg_sleep(1)", 400],
+    ]) {
+      expect([name, (await put(name, sql)).status]).toEqual([name, status]);
+    }
+    model.say(sqlBlock("SELECT count(*) FROM sales.orders"));
+    const { body } = await tenant.ask("live", "What are the takings?");
+    expect([body.status, names(body.knowledge)]).toEqual(["answered", ["Takings"]]);
+    expect(model.requests[0].prompt).toContain("interval '1 year'");
+    await tenant.delete("/v1/databases/live");
+  },
+);
 
 describe("clarification", () => {
   test("asks about a missing link with no model call, resumes, and does not ask again", async () => {
