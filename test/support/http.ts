@@ -11,6 +11,8 @@ export function client(url, token) {
       body: isJson ? JSON.stringify(body) : body,
       duplex: "half",
       headers: {
+        // workerd drops an idle connection, and on a busy machine does so just as it is used again.
+        connection: "close",
         ...(token && { authorization: `Bearer ${token}` }),
         ...(isJson && { "content-type": "application/json" }),
         ...headers,
