@@ -8,7 +8,14 @@ import { ExamplesClient } from "./examples.ts";
 import { KnowledgeClient } from "./knowledge.ts";
 import { runEvents } from "./run-events.ts";
 import { type Call, type CallOptions, path, type Transport } from "./transport.ts";
-import type { Ask, AskEvent, ConversationPage, Paging, UploadFile } from "./types.ts";
+import type {
+  Ask,
+  AskEvent,
+  ConversationPage,
+  Paging,
+  UploadFile,
+  VisibleSchema,
+} from "./types.ts";
 
 export interface AskOptions extends CallOptions {
   /** For a day, the same key joins or returns the same run. */
@@ -58,6 +65,10 @@ export class DatabaseClient {
   values(text: string, options: CallOptions & { limit?: number } = {}): Promise<ValueMatch[]> {
     const query = { q: text, limit: options.limit };
     return this.#transport.list("matches", `${this.#path}/values`, { ...options, query });
+  }
+
+  schema(options?: CallOptions): Promise<VisibleSchema> {
+    return this.#transport.json("GET", `${this.#path}/schema`, options);
   }
 
   conversations(

@@ -1,6 +1,7 @@
 import type { Answer, FinishedStep } from "../core/answer.ts";
 import type { Feedback, VerifiedQuery } from "../core/examples.ts";
 import type { Claim } from "../core/rights.ts";
+import type { Column, Dialect, ForeignKey, Table } from "../core/schema.ts";
 
 export interface Ask {
   question: string;
@@ -53,6 +54,16 @@ export interface Paging {
 export interface ConversationPage {
   conversations: { id: string; title: string; subject: string | null; createdAt: string }[];
   next: string | null;
+}
+
+/** What the caller may read, with no row counts or samples. */
+export interface VisibleSchema {
+  database: string;
+  dialect: Dialect;
+  tables: (Pick<Table, "name" | "kind" | "description" | "primaryKey"> & {
+    columns: (Omit<Column, "profile"> & { dateFormat?: string })[];
+    foreignKeys: ForeignKey[];
+  })[];
 }
 
 export interface TokenRequest {

@@ -148,6 +148,7 @@ it("reaches the routes that the console does not use", async () => {
   await tabiya.setOrigins(["https://app.example.com"]);
   expect(await tabiya.origins()).toEqual(["https://app.example.com"]);
   expect(await tabiya.request("GET", "/v1/tenants/me/limits")).toHaveProperty("user");
+  expect((await shop.schema()).tables.map(({ name }) => name)).toEqual(["orders", "visits"]);
   expect(await shop.changes({ limit: 1 })).toEqual({ changes: [], next: null });
   const described = await shop.setDescriptions([{ table: "orders", description: "Checkouts" }]);
   expect(described.tables[0].description).toBe("Checkouts");

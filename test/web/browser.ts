@@ -48,11 +48,16 @@ export async function violationsIn(page, context = "html") {
     await page.evaluate(axe.source);
   }
   const found = [];
-  for (const colorScheme of ["dark", "light"]) {
+  // A theme changes only colours, so the other rules need run just once.
+  const colourRules = { runOnly: ["color-contrast", "link-in-text-block"] };
+  for (const [colorScheme, rules] of [
+    ["dark", colourRules],
+    ["light", {}],
+  ]) {
     await page.emulateMedia({ colorScheme });
     const { violations } = await page.evaluate(
-      (within) => window.axe.run(within, { resultTypes: ["violations"], preload: false }),
-      context,
+      ([within, options]) => window.axe.run(within, options),
+      [context, { ...rules, resultTypes: ["violations"], preload: false }],
     );
     found.push(
       ...violations.map(

@@ -172,10 +172,16 @@ describe.skipIf(!hasBrowser)("in Chromium", { timeout: 120_000 }, () => {
   });
 
   it("previews, approves and undoes a write", async () => {
+    await service.tenant.patch("/v1/databases/sales", { timezone: "Asia/Tokyo" });
     await visit("Settings", "Save the policy");
+    const zone = () => page.getByLabel("Time zone").inputValue();
+    await expect.poll(zone, { timeout: 20_000 }).toBe("Asia/Tokyo");
+    await service.tenant.patch("/v1/databases/sales", { timezone: "Europe/Oslo" });
     await page.getByLabel("Allow changes").check();
     await button("Save settings").click();
     await page.getByText("Saved.").waitFor();
+    const { body: settings } = await service.tenant.get("/v1/databases/sales");
+    expect(settings).toMatchObject({ writes: "approve", timezone: "Europe/Oslo" });
     await expectAccessible();
     await visit("Ask", "New conversation");
 
@@ -183,6 +189,7 @@ describe.skipIf(!hasBrowser)("in Chromium", { timeout: 120_000 }, () => {
       (await service.tenant.query("sales", "SELECT city FROM sales WHERE id = 7")).body.rows[0][0];
     await ask("Move sale 7 to Accra", "UPDATE sales SET city = 'Accra' WHERE id = 7");
     expect(await cells(latest().getByRole("table", { name: "After" }))).toContain("Accra");
+    expect(await latest().locator("td.marked").allInnerTexts()).toEqual(["Lagos", "Accra"]);
     expect(await city()).toBe("Lagos");
 
     await button("Approve").click();

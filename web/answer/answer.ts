@@ -25,13 +25,18 @@ export class AnswerCard extends LitElement {
   static override styles = [
     base,
     css`
-      .tools {
-        gap: 4px 2px;
+      .bar {
+        align-items: start;
+        gap: 0;
         padding: 6px 12px;
       }
+      .tools {
+        justify-content: end;
+        gap: 4px 2px;
+        margin-left: auto;
+      }
       .badges {
-        flex: 1 0 auto;
-        padding: 0 8px;
+        padding: 5px 8px;
       }
     `,
   ];
@@ -47,7 +52,10 @@ export class AnswerCard extends LitElement {
   override render(): TemplateResult {
     const tools = this.#tools().filter((tool) => tool !== nothing);
     const badges = this.rerun ? nothing : provenance(this.answer);
-    const bar = html`<div class="row tools"><span class="row badges">${badges}</span>${tools}</div>`;
+    const bar = html`<div class="row bar">
+      <div class="row badges">${badges}</div>
+      <div class="row tools">${tools}</div>
+    </div>`;
     const grounds = html`<tabiya-grounds .answer=${this.answer}></tabiya-grounds>`;
     return html`<div class="card divided">
       <div class="stack padded">

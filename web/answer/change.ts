@@ -45,7 +45,7 @@ export class ChangeView extends LitElement {
     const isPart = result.truncated || length < this.change.affectedRows;
     return html`<div class="stack tight">
       <p class="small muted">${title}${isPart ? `: a sample of ${count(length, "row")}` : ""}</p>
-      <tabiya-table label=${title} .result=${result}></tabiya-table>
+      <tabiya-table label=${title} .result=${result} .marked=${changedColumns(this.change)}></tabiya-table>
     </div>`;
   }
 
@@ -70,6 +70,17 @@ export class ChangeView extends LitElement {
       this.renderRoot.querySelector<HTMLElement>(".outcome")?.focus();
     });
   }
+}
+
+/** The samples' rows need not be in the same order, so whole columns are compared. */
+function changedColumns({ kind, before, after }: Change): number[] {
+  const valuesIn = ({ rows }: Result, column: number): string =>
+    rows
+      .map((row) => JSON.stringify(row[column]))
+      .sort()
+      .join();
+  const columns = kind === "update" ? [...before.columns.keys()] : [];
+  return columns.filter((column) => valuesIn(before, column) !== valuesIn(after, column));
 }
 
 function titleOf({ kind, table, affectedRows }: Change): string {

@@ -29,6 +29,9 @@ export class Composer extends LitElement {
         resize: none;
         field-sizing: content;
       }
+      [type="button"] .icon {
+        fill: currentColor;
+      }
       button {
         flex: none;
         width: 34px;

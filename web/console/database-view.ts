@@ -1,4 +1,4 @@
-import { css, html, LitElement, nothing, type TemplateResult } from "lit";
+import { css, html, LitElement, nothing, type PropertyValues, type TemplateResult } from "lit";
 import { customElement, property } from "lit/decorators.js";
 import { html as staticHtml, unsafeStatic } from "lit/static-html.js";
 import type { DatabaseSummary, Tabiya } from "../../client/index.ts";
@@ -40,6 +40,13 @@ export class DatabaseView extends LitElement {
     }
     return summary;
   });
+
+  /** It may have been changed elsewhere since the last page was opened. */
+  override willUpdate(changed: PropertyValues<this>): void {
+    if (this.hasUpdated && changed.get("route")?.page !== this.route.page && changed.has("route")) {
+      this.#summary.load();
+    }
+  }
 
   override render(): TemplateResult {
     return html`${this.#summary.render((summary) => this.#pages(summary))}`;

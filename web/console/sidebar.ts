@@ -111,6 +111,7 @@ export class Sidebar extends LitElement {
         <nav class="stack tight" aria-label="Pages">
           ${database === undefined ? nothing : this.#pagesOf(database)}
           ${this.#link(UPLOAD_LINK, "plus", "Add a database", page === "upload" || database === undefined)}
+          ${this.#link("/reference", "code", "API reference", false)}
         </nav>
         <div class="row foot">
           <select class="small" aria-label="Theme" @change=${(event: Event) => tell("theme", chosen(event))}>

@@ -59,13 +59,14 @@ export class TableCard extends LitElement {
   override render(): TemplateResult {
     const { kind, rows, columns, description } = this.table;
     const size = kind === "view" ? "view" : count(rows, "row");
+    const facts = [size, count(columns.length, "column"), description];
     const toggle = (event: Event): void => {
       this.open = (event.target as HTMLDetailsElement).open;
     };
     return html`<details class="card" .open=${this.open} @toggle=${toggle}>
       <summary class="padded">
         <strong>${qualifiedName(this.table)}</strong>
-        <span class="small muted">${size} · ${count(columns.length, "column")}${description ? ` · ${description}` : ""}</span>
+        <span class="small muted">${facts.filter(Boolean).join(" · ")}</span>
       </summary>
       ${this.open ? this.#content() : nothing}
     </details>`;
@@ -112,14 +113,15 @@ export class TableCard extends LitElement {
   }
 }
 
-function holdings({ profile }: Column): string[] {
+function holdings({ type, profile }: Column): string[] {
   if (profile === undefined) {
     return [];
   }
-  const { range, frequent, nulls, complete } = profile;
+  const { range, frequent, nulls, complete, dateFormat } = profile;
+  const isWords = /char|text/i.test(type) && dateFormat === undefined && frequent.length > 0;
   const common = frequent.slice(0, 4).map(({ value }) => value);
   return [
-    range ? `${range.min} to ${range.max}` : common.join(", "),
+    range && !isWords ? `${range.min} to ${range.max}` : common.join(", "),
     nulls > 0 ? `${nulls.toLocaleString("en-US")} NULL` : "",
     complete ? "" : "from a sample",
   ];

@@ -62,14 +62,15 @@ export class ViewAs extends DatabasePage {
         names.map((name) => [name, typed(name)]),
       ),
     );
+    const options = Object.keys(roles).map((name) => html`<option value=${name}>${name}</option>`);
     const hint = html`<p class="small muted">Write a list as [1, 2], and text made of digits as "007".</p>`;
     return html`<form class="row" @submit=${view}>
         <label class="field">Role
-          <select @change=${choose}>${Object.keys(roles).map((name) => html`<option value=${name}>${name}</option>`)}</select>
+          <select @change=${choose}>${options}</select>
         </label>
         ${keyed(
           role,
-          names.map((name) => field(name, { name })),
+          names.map((name) => field(`Claim :${name}`, { name })),
         )}
         <button class="primary" aria-disabled=${this.#minting.busy}>View</button>
       </form>

@@ -39,7 +39,9 @@ export class ResultView extends LitElement {
       return html`<dl><dt>${plan.name}</dt><dd>${plan.value}</dd></dl>`;
     }
     const size = count(rows.length, "row");
-    const cut = `This is not the whole result: rows were left out, or a cell was shortened. The table holds ${size}, and sorts only those.`;
+    const cut =
+      "This is not the whole result: rows were left out, or a cell was shortened. " +
+      `The table holds ${size}, and sorts only those.`;
     return html`<div class="stack">
       ${plan === undefined ? nothing : html`<tabiya-chart .plot=${plan}></tabiya-chart>`}
       <tabiya-table .result=${this.result}></tabiya-table>

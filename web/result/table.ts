@@ -58,6 +58,10 @@ export class ResultTable extends LitElement {
         padding: 6px 12px;
         vertical-align: top;
       }
+      td.marked {
+        background: var(--tint);
+        font-weight: 600;
+      }
       td.number {
         text-align: end;
       }
@@ -86,6 +90,8 @@ export class ResultTable extends LitElement {
 
   @property({ attribute: false }) result!: Result;
   @property() label = "Result";
+  /** The positions of columns to draw the eye to. */
+  @property({ attribute: false }) marked: number[] = [];
   @state() private order: Order | undefined;
   @state() private shown = PAGE_ROWS;
 
@@ -100,10 +106,10 @@ export class ResultTable extends LitElement {
     const { columns } = this.result;
     const rows = this.order === undefined ? this.result.rows : sortedRows(this.result, this.order);
     const cellsOf = (row: Cell[]): TemplateResult[] =>
-      columns.map(
-        (column, index) =>
-          html`<td class=${alignment(column)}>${cellContent(row[index] ?? null, column)}</td>`,
-      );
+      columns.map((column, index) => {
+        const kind = `${alignment(column)} ${this.marked.includes(index) ? "marked" : ""}`;
+        return html`<td class=${kind}>${cellContent(row[index] ?? null, column)}</td>`;
+      });
 
     return html`<div class="scroll" tabindex="0" role="group" aria-label=${this.label}>
       <table aria-label=${this.label}>

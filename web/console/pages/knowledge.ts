@@ -45,7 +45,8 @@ export class KnowledgePage extends DatabasePage {
       <div class="row">
         <div class="row grow"><h2>${name}</h2><span class="badge plain">${kind}</span></div>
         <button class="quiet" aria-label="Edit ${name}" @click=${() => this.#edit(entry)}>Edit</button>
-        <button class="quiet" aria-label="Delete ${name}" @click=${() => confirmDeletion(this, name, remove)}>Delete</button>
+        <button class="quiet" aria-label="Delete ${name}"
+          @click=${() => confirmDeletion(this, name, remove)}>Delete</button>
       </div>
       <p>${definition}</p>
       ${synonyms?.length ? html`<p class="small muted">Also called ${synonyms.join(", ")}</p>` : nothing}
@@ -57,15 +58,28 @@ export class KnowledgePage extends DatabasePage {
     const kinds = KNOWLEDGE_KINDS.map(
       (kind) => html`<option ?selected=${kind === entry?.kind}>${kind}</option>`,
     );
-    const synonyms = entry?.synonyms?.join("\n");
+    const synonyms = field("Synonyms", {
+      name: "synonyms",
+      value: entry?.synonyms?.join("\n"),
+      rows: 2,
+      optional: true,
+      hint: "Optional. One on each line.",
+    });
+    const sql = field("SQL", {
+      name: "sql",
+      value: entry?.sql,
+      rows: 2,
+      isCode: true,
+      optional: true,
+      hint: "Optional. A query, or an expression over columns.",
+    });
     openForm(this, {
       title: entry ? `Edit “${entry.name}”` : "Add an entry",
       verb: "Save",
       fields: html`${entry ? nothing : field("Name", { name: "name" })}
         <label class="field">Kind<select name="kind">${kinds}</select></label>
         ${field("Definition", { name: "definition", value: entry?.definition, rows: 3 })}
-        ${field("Synonyms", { name: "synonyms", value: synonyms, rows: 2, optional: true, hint: "Optional. One on each line." })}
-        ${field("SQL", { name: "sql", value: entry?.sql, rows: 2, isCode: true, optional: true, hint: "Optional. A query, or an expression over columns." })}`,
+        ${synonyms}${sql}`,
       submit: (typed) => this.#save(typed, entry),
     });
   }

@@ -1,6 +1,6 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { customElement } from "lit/decorators.js";
-import type { Policy } from "../../../client/index.ts";
+import type { DatabaseSettings, Policy } from "../../../client/index.ts";
 import { Action } from "../../ui/action.ts";
 import { emit } from "../../ui/emit.ts";
 import { icon } from "../../ui/icons.ts";
@@ -22,7 +22,7 @@ export class SettingsPage extends DatabasePage {
 
   override render(): TemplateResult {
     return page(
-      { title: "Settings", about: `How ${this.summary.name} answers, and to whom.` },
+      { title: "Settings", about: "How this database answers, and to whom." },
       html`${this.#behaviour()}${this.#policy.render((policy) => this.#roles(policy))}${this.#data()}`,
     );
   }
@@ -30,11 +30,15 @@ export class SettingsPage extends DatabasePage {
   #behaviour(): TemplateResult {
     const { writes, privateValues, timezone } = this.summary;
     const save = async (typed: (name: string) => string): Promise<void> => {
-      await this.database.configure({
+      const chosen: Partial<DatabaseSettings> = {
         writes: typed("writes") ? "approve" : "off",
         privateValues: typed("privateValues") !== "",
         timezone: typed("timezone"),
-      });
+      };
+      // Only what was edited, so that a change made elsewhere meanwhile is not put back.
+      const shown: Record<string, unknown> = { writes, privateValues, timezone };
+      const edited = Object.entries(chosen).filter(([name, value]) => value !== shown[name]);
+      await this.database.configure(Object.fromEntries(edited));
       emit(this, "database-changed");
     };
     const fields = html`<h2>Questions</h2>

@@ -60,7 +60,7 @@ export class SignIn extends LitElement {
         <button class="primary" aria-disabled=${this.#checking.busy}>Sign in</button>
       </form>
       <p class="small muted">
-        On your own machine, <code>tabiya serve</code> prints a link that signs you in.
+        Locally, <code>tabiya serve</code> prints a link that signs you in.
       </p>
     </main>`;
   }

@@ -106,8 +106,10 @@ export class VerifiedPage extends DatabasePage {
     return html`<li class="padded stack tight">
       <div class="row">
         <h3 class="grow">${question}</h3>
-        <button class="quiet" aria-label="Edit ${question}" @click=${() => this.#edit("Edit the query", example, replace)}>Edit</button>
-        <button class="quiet" aria-label="Delete ${question}" @click=${() => confirmDeletion(this, question, remove)}>Delete</button>
+        <button class="quiet" aria-label="Edit ${question}"
+          @click=${() => this.#edit("Edit the query", example, replace)}>Edit</button>
+        <button class="quiet" aria-label="Delete ${question}"
+          @click=${() => confirmDeletion(this, question, remove)}>Delete</button>
       </div>
       ${evidence ? html`<p class="muted">${evidence}</p>` : nothing}
       <tabiya-sql .sql=${sql}></tabiya-sql>
