@@ -46,11 +46,15 @@ export function answerMessage({ rows }: Result, unmatched: UnmatchedValue[] = []
 function concludeFrom({ candidate }: RunState): Conclusion {
   if (candidate?.stage === "ran" && candidate.change !== undefined) {
     const expiresAt = new Date(Date.now() + APPROVAL_LIFETIME_MS).toISOString();
+    const { kind, affectedRows, indirectRows } = candidate.change;
+    const isIdle = kind !== "schema" && affectedRows === 0 && !indirectRows;
     return {
       ...NO_ROWS,
       status: "needs_approval",
       sql: candidate.sql,
-      message: "Nothing has changed yet. Approve this answer to apply it.",
+      message: isIdle
+        ? "No rows match, so this would change nothing."
+        : "Nothing has changed yet. Approve this answer to apply it.",
       code: null,
       change: { ...candidate.change, state: "pending", expiresAt },
     };

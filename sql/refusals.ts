@@ -26,7 +26,7 @@ export function noStatement(): TabiyaError {
 export function multipleStatements(): TabiyaError {
   return new TabiyaError(
     "sql_multiple_statements",
-    "Only one statement can run at a time. Write a single SELECT.",
+    "Only one statement can run at a time. Write just one.",
   );
 }
 
