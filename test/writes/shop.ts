@@ -37,18 +37,12 @@ export function shop(dialect) {
   ];
 }
 
-export const POLICY = {
-  roles: {
-    customer: {
-      tables: {
-        orders: { where: "customer_id = :customer", hide: ["secret_cost"], write: true },
-        lines: {
-          where: "order_id IN (SELECT id FROM orders WHERE customer_id = :customer)",
-          write: true,
-        },
-        notes: { where: "customer_id = :customer", write: true },
-        customers: { where: "id = :customer" },
-      },
-    },
+export const CUSTOMER = {
+  orders: { where: "customer_id = :customer", hide: ["secret_cost"], write: true },
+  lines: {
+    where: "order_id IN (SELECT id FROM orders WHERE customer_id = :customer)",
+    write: true,
   },
+  notes: { where: "customer_id = :customer", write: true },
+  customers: { where: "id = :customer" },
 };

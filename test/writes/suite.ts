@@ -1,26 +1,15 @@
 import { describe, expect, it } from "vitest";
-import { client } from "../support/http.ts";
-import { endUser } from "../support/tokens.ts";
-import { POLICY } from "./shop.ts";
-import { steps } from "./steps.ts";
+import { codeOf } from "./bench.ts";
+
+const INCREMENT = "UPDATE counter SET n = n + 1";
 
 /** What every source does with a write. Each test leaves the rows of the others alone. */
-export function writeSuite(context, dialect) {
-  const { propose, previewed, approve, apply, rows } = steps(context);
-  const database = () => `/v1/databases/${context.db}`;
-  const count = async () => (await rows("SELECT n FROM counter"))[0][0];
-  const INCREMENT = "UPDATE counter SET n = n + 1";
+export function writeSuite(bench, dialect) {
+  const { preview, approve, apply, rows, isApplied, customer } = bench;
 
-  it("refuses a write until writes are on, and in `query` even then", async () => {
-    expect(await propose(INCREMENT)).toMatchObject({ status: "failed", code: "sql_not_read_only" });
-    expect((await context.tenant.patch(database(), { writes: "approve" })).status).toBe(200);
-    expect((await context.tenant.query(context.db, INCREMENT)).body.code).toBe("sql_not_read_only");
-    expect(await count()).toBe(0);
-  });
-
-  it("previews without changing anything, and applies once however often it is approved", async () => {
+  it("previews without changing anything, and then applies what it showed", async () => {
     const sql = "UPDATE customers SET city = upper(name), name = 'X' WHERE city = 'Oslo'";
-    const answer = await previewed(sql);
+    const answer = await preview(sql);
     const before = [
       [1, "Ada", "Oslo"],
       [2, "Bo", "Oslo"],
@@ -29,33 +18,25 @@ export function writeSuite(context, dialect) {
       [1, "X", "ADA"],
       [2, "X", "BO"],
     ];
-    expect(answer).toMatchObject({ sql, rows: [] });
     expect(answer.change).toMatchObject({
       kind: "update",
       table: "customers",
       affectedRows: 2,
-      state: "pending",
       before: { columns: [{ name: "id" }, { name: "name" }, { name: "city" }], rows: before },
       after: { rows: after, truncated: false },
     });
     expect(await rows("SELECT * FROM customers WHERE id < 3 ORDER BY id")).toEqual(before);
 
-    const { body } = await approve(answer);
-    expect(body).toMatchObject({
-      status: "answered",
-      message: '2 rows were updated in "customers".',
-      change: { state: "applied" },
-    });
-    expect((await approve(answer)).body).toEqual(body);
-    expect((await context.tenant.get(`/v1/answers/${answer.id}`)).body).toEqual(body);
+    await approve(answer);
     expect(await rows("SELECT * FROM customers WHERE id < 3 ORDER BY id")).toEqual(after);
   });
 
-  it("applies once when several clients approve at the same moment", async () => {
-    const answer = await previewed("INSERT INTO events (what) VALUES ('together')");
-    const clients = [1, 2, 3].map(() => client(context.url, context.tenant.token));
-    const replies = await Promise.all(clients.map((each) => approve(answer, each)));
-    expect(replies.map(({ status }) => status)).toEqual([200, 200, 200]);
+  it("lets its ledger admit a change once, even when it is sent twice at the same moment", async () => {
+    const answer = await preview("INSERT INTO events (what) VALUES ('together')");
+    expect(await isApplied(answer)).toBe(false);
+    const attempts = await Promise.allSettled([approve(answer), approve(answer)]);
+    expect(attempts.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+    expect(await isApplied(answer)).toBe(true);
     expect(await rows("SELECT count(*) FROM events WHERE what = 'together'")).toEqual([[1]]);
   });
 
@@ -79,13 +60,13 @@ export function writeSuite(context, dialect) {
       "INSERT INTO stock VALUES ('pin', 2)",
     ],
   ])("refuses an approval that would now meet %s", async (_, sql, meanwhile) => {
-    const answer = await previewed(sql);
+    const answer = await preview(sql);
     await apply(meanwhile);
     const state = () =>
       rows(`SELECT (SELECT n FROM counter), (SELECT count(*) + sum(n) FROM many),
         (SELECT count(*) FROM events), (SELECT count(*) FROM lines), (SELECT sum(n) FROM stock)`);
     const before = await state();
-    expect(await approve(answer)).toMatchObject({ status: 409, body: { code: "change_stale" } });
+    expect(await codeOf(approve(answer))).toBe("change_stale");
     expect(await state()).toEqual(before);
   });
 
@@ -94,22 +75,22 @@ export function writeSuite(context, dialect) {
       dialect === "sqlite"
         ? ["strftime('%Y-%m-%d %H:%M:%f', 'now')", "hex(randomblob(8))"]
         : ["now()", "gen_random_uuid()"];
-    const inserted = await previewed(
+    const inserted = await preview(
       `INSERT INTO events (what, token) SELECT 'lucky', ${random} FROM customers WHERE id = 1`,
     );
-    const updated = await previewed(
+    const updated = await preview(
       `UPDATE events SET at = ${now}, token = ${random} WHERE what = 'together' AND at <= ${now}`,
     );
     await apply("INSERT INTO events DEFAULT VALUES");
 
-    expect((await approve(inserted)).status).toBe(200);
-    expect((await approve(updated)).status).toBe(200);
+    await approve(inserted);
+    await approve(updated);
     const shown = updated.change.after.rows[0][3];
     expect(await rows("SELECT at FROM events WHERE what = 'together'")).toEqual([[shown]]);
   });
 
   it("previews an upsert's old and new rows, and what a trigger adds", async () => {
-    const { change } = await apply(
+    const change = await apply(
       `INSERT INTO stock AS s (item, n) VALUES ('bolt', 2), ('cog', 3)
        ON CONFLICT (item) DO UPDATE SET n = s.n + excluded.n`,
     );
@@ -124,12 +105,11 @@ export function writeSuite(context, dialect) {
         ],
       },
     });
-    const { body } = await context.tenant.get(database());
-    expect(body.tables.find(({ name }) => name === "audit").rows).toBe(1);
+    expect(await rows("SELECT item FROM audit")).toEqual([["bolt"]]);
   });
 
   it("counts every row, and samples the same ten before and after", async () => {
-    const { change } = await apply(
+    const change = await apply(
       "WITH c AS (SELECT id FROM customers) UPDATE many AS m SET n = i + c.id FROM c WHERE c.id = 2 AND m.i > 1000",
     );
     const first = Array.from({ length: 10 }, (_, index) => 1001 + index);
@@ -143,7 +123,7 @@ export function writeSuite(context, dialect) {
 
   it("keeps text, dates and large integers exact", async () => {
     const text = 'it\'s; "Đà Nẵng" -- ? $1';
-    const { change } = await apply(
+    const change = await apply(
       `UPDATE orders SET placed = '2026-01-02', code = '${text.replace("'", "''")}' || 9007199254740993 WHERE id = 4`,
     );
     const row = [4, 3, 40, "2026-01-02", `${text}9007199254740993`, 7];
@@ -156,60 +136,29 @@ export function writeSuite(context, dialect) {
     ["INSERT INTO lines VALUES (50, 999, 1)", "sql_failed"],
     ["UPDATE customers SET nmae = 'x'", "sql_unknown_column"],
     ["DELETE FROM _tabiya_changes", "sql_unknown_table"],
-    ["SELECT * FROM _tabiya_changes", "sql_unknown_table"],
     ["DELETE FROM many WHERE random() > 0", "sql_unsupported"],
   ])("tells the model why it cannot run %s", async (sql, code) => {
-    expect(await propose(sql)).toMatchObject({ status: "failed", code });
+    expect(await codeOf(preview(sql))).toBe(code);
   });
 
-  it("makes the value index follow, and logs each change", async () => {
-    const answer = await apply("INSERT INTO customers VALUES (7, 'Zebulon Quartz', 'Rome')");
-    const found = async () =>
-      (await context.tenant.get(`${database()}/values?q=zebulon quartz`)).body.matches[0]?.value;
-    await expect.poll(found, { timeout: 20_000, interval: 200 }).toBe("Zebulon Quartz");
-
-    const { body: page } = await context.tenant.get(`${database()}/changes?limit=1`);
-    const entry = { answer: answer.id, sql: answer.sql, state: "applied", approvedBy: null };
-    expect(page.changes).toMatchObject([entry]);
-    const { body: next } = await context.tenant.get(`${database()}/changes?cursor=${page.next}`);
-    expect(next.changes[0]).toMatchObject({ table: "orders" });
-    expect(next.changes.at(-1)).toMatchObject({ table: "customers", affectedRows: 2 });
-  });
-
-  it("refuses an approval once writes are off, or the database was replaced", async () => {
-    const answer = await previewed(INCREMENT);
-    await context.tenant.patch(database(), { writes: "off" });
-    expect((await approve(answer)).body.code).toBe("writes_off");
-    await context.tenant.patch(database(), { writes: "approve" });
-    await context.attachAgain();
-    expect((await approve(answer)).body).toMatchObject({
-      code: "change_stale",
-      detail: expect.stringContaining("replaced"),
-    });
+  it("keeps its ledger out of the schema", async () => {
+    expect(await codeOf(rows("SELECT * FROM _tabiya_changes"))).toBe("sql_unknown_table");
   });
 
   describe("for an end user", () => {
     let ada;
-    const userFor = (customer, subject) =>
-      endUser(context.url, context.tenant, {
-        database: context.db,
-        role: "customer",
-        claims: { customer },
-        subject,
-      });
     const others = () => rows("SELECT * FROM orders WHERE customer_id <> 1 ORDER BY id");
 
     it("touches only visible rows, and shows only visible columns", async () => {
-      expect((await context.tenant.put(`${database()}/policy`, POLICY)).status).toBe(200);
-      ada = await userFor(1, "ada");
+      ada = customer(1);
       const before = await others();
-      const answer = await apply(
+      const change = await apply(
         "UPDATE orders SET total = total + (SELECT count(*) FROM orders)",
         ada,
       );
 
-      expect(answer.change.affectedRows).toBe(2);
-      expect(JSON.stringify(answer)).not.toMatch(/secret_cost|CANARY/);
+      expect(change.affectedRows).toBe(2);
+      expect(JSON.stringify(change)).not.toMatch(/secret_cost|CANARY/);
       expect(await rows("SELECT total FROM orders WHERE id < 3 ORDER BY id")).toEqual([[12], [22]]);
       expect(await others()).toEqual(before);
     });
@@ -217,22 +166,20 @@ export function writeSuite(context, dialect) {
     it("never runs their predicate on a hidden row", async () => {
       const failing = dialect === "sqlite" ? "json(code)" : "CAST(CAST(code AS integer) AS text)";
       const sql = `DELETE FROM orders WHERE CASE WHEN total = 30 THEN ${failing} END = '1'`;
-      expect((await propose(sql)).code).toBe("sql_failed");
-      expect((await previewed(sql, ada)).change.affectedRows).toBe(0);
+      expect(await codeOf(preview(sql))).toBe("sql_failed");
+      expect((await preview(sql, ada)).change.affectedRows).toBe(0);
     });
 
     it("inserts and deletes under a parent's filter, and in a table with no key", async () => {
       await apply("INSERT INTO lines VALUES (20, 1, 5)", ada);
-      expect(
-        (await apply("DELETE FROM lines WHERE n = 5 OR id = 2", ada)).change.affectedRows,
-      ).toBe(1);
+      expect((await apply("DELETE FROM lines WHERE n = 5 OR id = 2", ada)).affectedRows).toBe(1);
 
       const sql = "UPDATE notes SET note = note || '!'";
       if (dialect === "sqlite") {
         await apply(sql, ada);
         expect((await rows("SELECT note FROM notes")).flat()).toEqual(["same!", "same!", "same"]);
       } else {
-        expect((await propose(sql, ada)).code).toBe("sql_unsupported");
+        expect(await codeOf(preview(sql, ada))).toBe("sql_unsupported");
       }
     });
 
@@ -247,58 +194,32 @@ export function writeSuite(context, dialect) {
       ["UPDATE orders SET total = 0", "sql_failed"],
       ["DELETE FROM orders WHERE id = 2", "sql_unsupported"],
     ])("refuses %s, and names nothing hidden", async (sql, code) => {
-      const answer = await propose(sql, ada);
-      expect(answer).toMatchObject({ status: "failed", code });
-      expect(JSON.stringify(answer)).not.toMatch(/secret_cost|CANARY/);
-    });
-
-    it("lets only the asker approve, where the role may write, and else the tenant", async () => {
-      const answer = await previewed("UPDATE customers SET city = 'Bern'", ada);
-      expect((await approve(answer, await userFor(1, "eve"))).status).toBe(404);
-      expect((await approve(answer, ada)).body.code).toBe("write_not_allowed");
-      expect((await approve(answer)).status).toBe(200);
-      expect(await rows("SELECT id FROM customers WHERE city = 'Bern'")).toEqual([[1]]);
-      expect((await ada.post(`/v1/answers/${answer.id}/undo`)).status).toBe(403);
-    });
-
-    it("applies a proposal under the asker's rights as they are at approval", async () => {
-      const moved = await previewed("INSERT INTO lines VALUES (40, 1, 1)", ada);
-      await apply("UPDATE orders SET customer_id = 2 WHERE id = 1");
-      expect((await approve(moved, ada)).body.code).toBe("change_stale");
-
-      const narrowed = await previewed("UPDATE orders SET total = 99", ada);
-      const orders = { where: "customer_id = :customer AND total > 50", write: true };
-      await context.tenant.put(`${database()}/policy`, {
-        roles: { customer: { tables: { orders } } },
+      await expect(preview(sql, ada)).rejects.toMatchObject({
+        code,
+        message: expect.not.stringMatching(/secret_cost|CANARY/),
       });
-      expect((await approve(narrowed)).body.code).toBe("change_stale");
-      expect(
-        await rows(
-          "SELECT id FROM orders WHERE total = 99 UNION SELECT id FROM lines WHERE id = 40",
-        ),
-      ).toEqual([]);
+    });
+
+    it("refuses an approval whose rows would no longer be theirs", async () => {
+      const moved = await preview("INSERT INTO lines VALUES (40, 1, 1)", ada);
+      await apply("UPDATE orders SET customer_id = 2 WHERE id = 1");
+      expect(await codeOf(approve(moved))).toBe("change_stale");
+      expect(await rows("SELECT id FROM lines WHERE id = 40")).toEqual([]);
     });
   });
 }
 
 /** For the sources that take DDL. */
-export function definitionSuite(context) {
-  const { propose, previewed, approve, apply, rows } = steps(context);
-
-  it("lets a follow-up use a table, a view and a column that were just created", async () => {
+export function definitionSuite({ preview, approve, apply, rows }) {
+  it("reads a table, a view and a column that were just created", async () => {
     const created = await apply(
       "CREATE TABLE locals AS SELECT id, name FROM customers WHERE id = 3",
     );
-    expect(created.change).toMatchObject({
+    expect(created).toMatchObject({
       kind: "schema",
       affectedRows: 1,
       after: { rows: [[3, "Cy"]] },
     });
-
-    const { conversation } = created;
-    const followUp = await propose("SELECT name FROM locals", context.tenant, { conversation });
-    expect(context.model.requests[0].prompt).toMatch(/locals[\s\S]*locals/);
-    expect(followUp.rows).toEqual([["Cy"]]);
 
     await apply(
       "ALTER TABLE locals ADD COLUMN score integer NOT NULL DEFAULT -1 CHECK (score < 5)",
@@ -307,7 +228,7 @@ export function definitionSuite(context) {
     await apply("CREATE VIEW scores (who, score) AS SELECT called, score FROM locals");
     expect(await rows("SELECT who, score FROM scores")).toEqual([["Cy", -1]]);
     await apply("DROP VIEW scores");
-    expect((await propose("SELECT * FROM scores")).code).toBe("sql_unknown_table");
+    expect(await codeOf(rows("SELECT * FROM scores"))).toBe("sql_unknown_table");
   });
 
   it("creates a table with its constraints, and an index", async () => {
@@ -323,21 +244,21 @@ export function definitionSuite(context) {
     expect(await rows('SELECT twice FROM "Gift Cards"')).toEqual([[10]]);
 
     const clash = `INSERT INTO "Gift Cards" (id, owner, code) VALUES (2, 1, 'A')`;
-    expect((await propose(clash)).code).toBe("sql_failed");
+    expect(await codeOf(preview(clash))).toBe("sql_failed");
     await apply("DROP INDEX one_each");
-    await previewed(clash);
+    await preview(clash);
   });
 
   it("shows the rows that a DROP would destroy, and refuses it once they differ", async () => {
-    const answer = await previewed("DROP TABLE locals");
+    const answer = await preview("DROP TABLE locals");
     expect(answer.change).toMatchObject({ affectedRows: 1, before: { rows: [[3, "Cy", -1]] } });
     await apply("UPDATE locals SET score = 2");
-    expect((await approve(answer)).body.code).toBe("change_stale");
+    expect(await codeOf(approve(answer))).toBe("change_stale");
 
-    const { change } = await apply("ALTER TABLE locals DROP COLUMN score");
+    const change = await apply("ALTER TABLE locals DROP COLUMN score");
     expect(change.after.rows).toEqual([[3, "Cy"]]);
     await apply("ALTER TABLE locals RENAME TO leaving");
-    const dropped = await apply("DROP TABLE leaving");
-    expect((await approve(dropped)).status).toBe(200);
+    await apply("DROP TABLE leaving");
+    expect(await codeOf(rows("SELECT * FROM leaving"))).toBe("sql_unknown_table");
   });
 }

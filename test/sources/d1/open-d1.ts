@@ -7,7 +7,7 @@ import { guard } from "../../../sql/guard.ts";
 // Through miniflare's proxy each `prepare` is a blocking request of its own. This takes one for a batch.
 const RELAY = `export default {
   async fetch(request, { DB }) {
-    const statements = (await request.json()).map((sql) => DB.prepare(sql));
+    const statements = (await request.json()).map((it) => it.params ? DB.prepare(it.sql).bind(...it.params) : DB.prepare(it.sql ?? it));
     return DB.batch(statements).then((replies) => Response.json(replies), (error) => new Response(error.message, { status: 500 }));
   },
 }`;
@@ -32,7 +32,11 @@ export async function openD1(statements, options) {
     }
     return reply.json();
   };
-  const binding = bindingConnection({ prepare: (sql) => sql, batch: (sql) => run(...sql) });
+  const relayed = {
+    prepare: (sql) => ({ sql, bind: (...params) => ({ sql, params }) }),
+    batch: (prepared) => run(...prepared),
+  };
+  const binding = bindingConnection(relayed);
   if (statements.length > 0) {
     await run(...statements);
   }
@@ -51,7 +55,7 @@ export async function openD1(statements, options) {
   const read = async (sql, limits) =>
     source.read(check(sql), { ...DEFAULT_RESULT_LIMITS, ...limits });
   const close = () => miniflare.dispose();
-  return { db, run, connection, trips, source, schema, check, read, close };
+  return { db, relayed, run, connection, trips, source, schema, check, read, close };
 }
 
 export type OpenD1 = Awaited<ReturnType<typeof openD1>>;
