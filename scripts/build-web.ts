@@ -7,6 +7,8 @@ const ENTRIES = {
   index: "console/index.html",
   "assets/console": "console/main.ts",
   "assets/logo": "console/logo.svg",
+  reference: "reference/index.html",
+  "assets/reference": "reference/main.ts",
   "tabiya-ask": "element/tabiya-ask.ts",
 };
 

@@ -3,7 +3,7 @@ import { etag } from "hono/etag";
 import { getMimeType } from "hono/utils/mime";
 
 /** Each page's path, and its file in `web/generated`. */
-const PAGES = { "/": "/index.html" };
+const PAGES = { "/": "/index.html", "/reference": "/reference.html" };
 
 /** Nothing inline and nothing from elsewhere. Only Lit's templates can become HTML. */
 const CONTENT_SECURITY_POLICY = [
