@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -14,10 +14,11 @@ const ENTRIES = {
 
 const web = fileURLToPath(new URL("../web/", import.meta.url));
 const folder = join(web, "generated");
+const assets = join(folder, "assets");
 
 async function buildWeb(): Promise<void> {
   const { build } = await import("esbuild");
-  const { metafile } = await build({
+  const { outputFiles } = await build({
     absWorkingDir: web,
     entryPoints: ENTRIES,
     outdir: folder,
@@ -28,19 +29,24 @@ async function buildWeb(): Promise<void> {
     minify: true,
     format: "esm",
     target: "es2022",
-    metafile: true,
+    write: false,
     logLevel: "warning",
   });
 
-  // Only now, so that a build that fails leaves the last one whole.
-  for (const name of readdirSync(join(folder, "assets"))) {
-    if (!(`generated/assets/${name}` in metafile.outputs)) {
-      rmSync(join(folder, "assets", name), { force: true });
+  // A running server reads these files, so one that has not changed is left alone.
+  for (const { path, contents } of outputFiles) {
+    if (!existsSync(path) || !readFileSync(path).equals(contents)) {
+      writeFileSync(path, contents);
+    }
+  }
+  for (const name of readdirSync(assets)) {
+    if (!outputFiles.some(({ path }) => path === join(assets, name))) {
+      rmSync(join(assets, name), { force: true });
     }
   }
 }
 
-mkdirSync(folder, { recursive: true });
+mkdirSync(assets, { recursive: true });
 // wrangler runs this before every bundle. The local runtime wants only the Worker from it.
 if (process.env.TABIYA_BUILD !== "worker") {
   await buildWeb();
