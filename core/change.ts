@@ -40,6 +40,7 @@ export interface ChangeEntry extends Pick<ChangePreview, "kind" | "table" | "aff
   state: "applied" | "undone";
   /** An end user's subject, or null for the tenant. */
   askedBy: string | null;
+  /** The same, or `slack:TEAM:USER` for an approver in Slack. */
   approvedBy: string | null;
   approvedAt: string;
   undoneAt: string | null;

@@ -7,7 +7,10 @@ import type { Env } from "../durable-objects/env.ts";
 import type { Account } from "./control/accounts.ts";
 
 export type Identity =
-  { kind: "admin" } | ({ kind: "tenant" } & Account) | ({ kind: "user"; user: EndUser } & Account);
+  | { kind: "admin" }
+  /** `person` is whoever acts for the tenant, where that is known, as in Slack. */
+  | ({ kind: "tenant"; person?: string } & Account)
+  | ({ kind: "user"; user: EndUser } & Account);
 
 export interface AppEnv {
   Bindings: Env;

@@ -4,7 +4,7 @@ import type { Change } from "../core/change.ts";
 import type { Result } from "../core/result.ts";
 import { type ButtonValue, button, code, type Message, paragraph, smallPrint } from "./blocks.ts";
 import { type ShownTable, tableOf } from "./table.ts";
-import { count } from "./text.ts";
+import { count, literal } from "./text.ts";
 
 /** Slack documents no such limit, but refuses blocks of about 13,000 characters in all. */
 const MAX_BLOCKS_LENGTH = 11_500;
@@ -14,14 +14,16 @@ const MAX_QUESTION_LENGTH = 300;
 const MAX_PREVIEWED_SQL = 2_000;
 const MAX_SQL = 6_000;
 const MAX_OPTIONS = 8;
+const MAX_LISTED = 6;
+const MAX_LIST_LENGTH = 540;
 
 const VERBS = { insert: "add", update: "change", delete: "delete" };
 
 export interface Staging {
   /** The thread that its buttons lead back to. */
   thread: string;
-  /** True where the question is not in sight. */
-  quotesQuestion: boolean;
+  /** Given where the question is not in sight. */
+  question?: string;
   /** Whether anybody who will see it is a named approver. */
   hasApprover: boolean;
   approvedBy?: string;
@@ -31,7 +33,7 @@ export interface Staging {
 export function answerMessage(answer: Answer, staging: Staging): Message & { isCut: boolean } {
   const { change, message } = answer;
   const above = [
-    ...(staging.quotesQuestion ? [smallPrint(answer.question, MAX_QUESTION_LENGTH)] : []),
+    ...(staging.question ? [smallPrint(staging.question, MAX_QUESTION_LENGTH)] : []),
     ...(change?.state === "pending" ? [paragraph(effectOf(change), MAX_MESSAGE_LENGTH)] : []),
     ...(message && change?.state !== "pending" ? [paragraph(message, MAX_MESSAGE_LENGTH)] : []),
     ...(change && answer.sql ? [code(answer.sql, MAX_PREVIEWED_SQL)] : []),
@@ -129,10 +131,19 @@ function remarks(answer: Answer): AnyMessageBlock[] {
   ];
   const lines = [
     confidence?.level === "low" && ["⚠️ Low confidence.", ...confidence.reasons].join(" "),
-    taken.length > 0 && `Assumed: ${taken.join(" · ")}`,
-    definitions.length > 0 && `Definitions used: ${definitions.join(" · ")}`,
+    listed("⚠️", answer.warnings),
+    listed("Assumed:", taken),
+    listed("Definitions used:", definitions),
   ];
   return lines.filter((line) => line !== false).map((line) => smallPrint(line));
+}
+
+/** Each item gets an equal share of a line, so that a long one does not hide the others. */
+function listed(title: string, items: string[]): string | false {
+  const shown = items.slice(0, MAX_LISTED);
+  const parts = shown.map((item) => literal(item, Math.floor(MAX_LIST_LENGTH / shown.length)));
+  const rest = items.length > shown.length ? [`and ${items.length - shown.length} more`] : [];
+  return items.length > 0 && `${title} ${[...parts, ...rest].join(" · ")}`;
 }
 
 function approval({ id, status }: Answer, { hasApprover, approvedBy }: Staging): AnyMessageBlock[] {

@@ -1,3 +1,4 @@
+import type { Answer } from "../../core/answer.ts";
 import { TabiyaError } from "../../core/errors.ts";
 import { sqlMessage } from "../../slack/answer-message.ts";
 import { type Message, notice } from "../../slack/blocks.ts";
@@ -44,7 +45,7 @@ export async function obey(
     case "approve":
       return approve(click, exchange, context);
     case "pick":
-      return pick(click, exchange, context);
+      return pick(click, exchange, await api.answer(exchange.answer), context);
   }
 }
 
@@ -67,15 +68,23 @@ async function approve({ user }: Click, exchange: Answered, context: TaskContext
 }
 
 /** The clarification's message becomes the answer. */
-function pick({ user, button }: Click, exchange: Answered, { store }: TaskContext): Task {
+function pick(
+  { user, button: { option = 0 } }: Click,
+  exchange: Answered,
+  { clarification }: Answer,
+  { store }: TaskContext,
+): Task {
   const { answer, ...asked } = exchange;
   if (user !== asked.seat.user) {
     throw new TabiyaError("forbidden", "This question is for the person who asked.");
   }
+  if (clarification?.options[option - 1] === undefined) {
+    throw new TabiyaError("invalid_request", "This answer offers no such choice.");
+  }
   if (store.latestAnswer(asked.rights) !== answer) {
     throw new TabiyaError("conflict", "The conversation has moved on from this question.");
   }
-  return { kind: "acknowledge", exchange: asked, text: String(button.option) };
+  return { kind: "acknowledge", exchange: asked, text: String(option) };
 }
 
 /** A command's `response_url` soon expires, and each click brings a new one. */

@@ -39,7 +39,7 @@ export async function admit(
   }
 
   store.addAsker(seat.user);
-  const exchange = { seat, rights: rightsOf(link, seat), outlet };
+  const exchange = { seat, rights: rightsOf(link, seat), outlet, question: text };
   if (seat.via === "command") {
     // The reply to the command has acknowledged it.
     return askTask(exchange, text, context);
@@ -88,7 +88,7 @@ export async function present(
   const { approvers } = termsIn(link.rules, exchange.seat.channel);
   const message = answerMessage(answer, {
     thread,
-    quotesQuestion: exchange.outlet.thread === undefined,
+    question: exchange.outlet.thread === undefined ? exchange.question : undefined,
     hasApprover: onlyFor === undefined ? approvers.length > 0 : approvers.includes(onlyFor),
     approvedBy: exchange.approvedBy,
   });

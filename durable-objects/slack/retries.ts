@@ -20,7 +20,8 @@ function leastWait({ task }: Job, error: unknown): number | undefined {
   if (error instanceof SlackError) {
     return error.retryAfterSeconds;
   }
-  if (!(error instanceof TabiyaError) || error.code === "internal") {
+  // A slow model fills the places for runs, and they come free by themselves.
+  if (!(error instanceof TabiyaError) || ["internal", "too_many_runs"].includes(error.code)) {
     return 0;
   }
   // A question over the limit is refused. An answer that has been paid for waits its turn.

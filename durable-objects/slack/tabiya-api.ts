@@ -9,7 +9,7 @@ const MAX_FILE_MB = 20;
 export interface Principal {
   tenant: string;
   grant: Grant;
-  /** Stands where the audit log has an API key's id. */
+  /** Stands where the audit log has an API key's id, and where the change log has an approver. */
   actor: string;
 }
 

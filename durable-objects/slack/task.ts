@@ -15,6 +15,8 @@ export interface Exchange {
   /** A digest of the rights that it was admitted under. */
   rights: string;
   outlet: Outlet;
+  /** As it was typed, also when a button has since replied to a clarification. */
+  question: string;
 }
 
 export interface Answered extends Exchange {

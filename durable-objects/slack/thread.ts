@@ -4,6 +4,7 @@ import { readSettings } from "../../core/settings.ts";
 import type { Arrival, Click, Utterance } from "../../slack/payloads.ts";
 import { WebApi } from "../../slack/web-api.ts";
 import type { Env } from "../env.ts";
+import { takeKv } from "../storage/take-kv.ts";
 import { botTokenOf, findLink } from "./links.ts";
 import { apology, perform } from "./perform.ts";
 import { MAX_TRIES, secondsUntilRetry } from "./retries.ts";
@@ -18,7 +19,7 @@ const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** One Slack thread: stores what is said or clicked there, once each, and deals with it in order. */
 export abstract class Thread extends DurableObject<Env> {
-  readonly #store = new ThreadStore(this.ctx.storage.kv);
+  readonly #store = new ThreadStore(takeKv(this.ctx.storage));
   #working: Promise<void> | undefined;
 
   protected abstract serve(request: Request, principal: Principal): Promise<Response>;

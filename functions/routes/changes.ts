@@ -30,7 +30,7 @@ const entry = z.object({
   indirectRows: z.int().describe("Further rows that triggers and foreign keys changed."),
   state: z.enum(["applied", "undone"]),
   askedBy: subject,
-  approvedBy: subject,
+  approvedBy: subject.describe("The same, or slack:TEAM:USER for an approver in Slack."),
   approvedAt: z.iso.datetime(),
   undoneAt: z.iso.datetime().nullable(),
 });
@@ -58,7 +58,7 @@ changeRoutes.openapi(
     const { before: _before, after: _after, ...change } = answer.change;
 
     const proposal = { id, question, sql, change, asker: run.asker };
-    unwrap(await run.database.writes.approve(run.caller, proposal));
+    unwrap(await run.database.writes.approve(run.caller, proposal, approverOf(c)));
     return c.json(await settled(c, run, withOutcome(answer, answer.change, "applied")), 200);
   },
 );
@@ -94,6 +94,13 @@ changeRoutes.openapi(
     return c.json(unwrap(await database.writes.list(caller, c.req.valid("query"))), 200);
   },
 );
+
+function approverOf({ var: { identity } }: AppContext): string | null {
+  if (identity.kind === "user") {
+    return identity.user.subject;
+  }
+  return identity.kind === "tenant" ? (identity.person ?? null) : null;
+}
 
 /** Has the answer audited, and the database's size measured again. */
 async function settled(

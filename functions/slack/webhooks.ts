@@ -52,8 +52,12 @@ slackWebhooks.post("/slack/events", limitBody, async (c) => {
 });
 
 slackWebhooks.post("/slack/commands", limitBody, async (c) => {
-  const body = await signedBody(c);
-  const command = readCommand(Object.fromEntries(new URLSearchParams(body)), deliveryId(body));
+  const form = Object.fromEntries(new URLSearchParams(await bodyText(c)));
+  // Slack checks a distributed app's certificate this way, and need not sign the request.
+  if (form.ssl_check === "1") {
+    return c.body(null, 200);
+  }
+  const command = readCommand(form, deliveryId(await signedBody(c)));
   if (command === undefined) {
     throw new TabiyaError("invalid_request", "The body is not a slash command.");
   }
@@ -77,9 +81,13 @@ async function signedBody(c: AppContext): Promise<string> {
   if (secret === undefined) {
     throw new TabiyaError("misconfigured", "Set SLACK_SIGNING_SECRET to serve Slack.");
   }
-  const body = await c.req.arrayBuffer();
-  await verifySignature(secret, c.req.raw.headers, body);
-  return new TextDecoder().decode(body);
+  await verifySignature(secret, c.req.raw.headers, await c.req.arrayBuffer());
+  return bodyText(c);
+}
+
+/** From the bytes, which Hono then keeps for the signature. Its `text()` would keep only the text. */
+async function bodyText(c: AppContext): Promise<string> {
+  return new TextDecoder().decode(await c.req.arrayBuffer());
 }
 
 /** Each command and click has a `trigger_id` of its own, so an equal body is a replay. */

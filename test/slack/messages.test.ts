@@ -7,11 +7,11 @@ import { typedText } from "../../slack/text.ts";
 import { faultOf, parsedTextsOf } from "./block-limits.ts";
 import { tableOf, wordsOf } from "./workspace.ts";
 
-const STAGING = { thread: "C1/1.2", quotesQuestion: true, hasApprover: true };
+const STAGING = { thread: "C1/1.2", question: "Which?", hasApprover: true };
 
 const answerOf = (more) => ({
   id: `${"a".repeat(64)}-${"b".repeat(12)}`,
-  question: "Which?",
+  warnings: [],
   status: "answered",
   sql: "SELECT 1",
   message: null,
@@ -70,6 +70,7 @@ const answer = fc
       sql: text,
       message: text,
       assumptions: texts,
+      warnings: texts,
       knowledge: fc.array(fc.record({ name: text, definition: text }), { maxLength: 3 }),
       confidence: fc.record({ level: fc.constant("low"), reasons: texts }),
     }),
@@ -78,7 +79,7 @@ const answer = fc
 
 it("keeps any answer within Slack's limits, and its text out of Slack's parser", () => {
   const holds = (answer) => {
-    const message = answerMessage(answer, STAGING);
+    const message = answerMessage(answer, { ...STAGING, question: answer.question });
     for (const each of [message, simplified(message), sqlMessage(answer)]) {
       expect(faultOf(each)).toBeUndefined();
       expect(parsedTextsOf(each).join(" ")).toMatch(/^[\w ,]+$/);
@@ -111,6 +112,14 @@ it("shows assumptions, and confidence only when it is low", () => {
   };
   expect(words("low")).toContain("Low confidence. The vote was close.\nAssumed: Net.");
   expect(words("high")).not.toContain("confidence");
+});
+
+it("shows warnings, and lets no long definition hide the others", () => {
+  const knowledge = [..."ABCDEFGH"].map((name) => ({ name, definition: "long ".repeat(200) }));
+  const warnings = ["This is the best answer so far."];
+  const words = wordsOf(answerMessage(answerOf({ knowledge, warnings }), STAGING));
+  expect(words).toContain("⚠️ This is the best answer so far.");
+  expect(words).toMatch(/Definitions used: A: long.*… · F: long.*… · and 2 more/);
 });
 
 it.each([

@@ -15,6 +15,7 @@ it.each([
   ["present", slackError("invalid_auth"), []],
   ["present", new TabiyaError("rate_limited", "Slow down."), DOUBLING],
   ["ask", new TabiyaError("rate_limited", "Slow down."), []],
+  ["ask", new TabiyaError("too_many_runs", "Wait."), DOUBLING],
   ["ask", new TabiyaError("model_timeout", "No reply."), []],
   ["ask", new Error("The object was reset."), DOUBLING],
 ])("ends the retries of %s after %s", (kind, error, waits) => {

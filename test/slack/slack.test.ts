@@ -59,7 +59,7 @@ const listItems = () => `List the item of each order, take ${++asked}`;
 beforeAll(async () => {
   slack = await startSlack();
   const settings = { SLACK_API_URL: slack.url, SLACK_SIGNING_SECRET: SIGNING_SECRET, ...OAUTH };
-  service = await startService({ settings });
+  service = await startService({ settings: { ...settings, TABIYA_REQUEST_LOG: "on" } });
   model = service.model;
   shop = await newShop();
   await eventually(async () =>
@@ -94,6 +94,11 @@ describe("requests from Slack", () => {
     for (const route of ["events", "commands", "actions"]) {
       expect((await client(service.url).post(`/slack/${route}`, body, headers)).status).toBe(401);
     }
+  });
+
+  it("answers the check of its certificate, which is unsigned and starts nothing", async () => {
+    const reply = await client(service.url).post("/slack/commands", "ssl_check=1&token=x");
+    expect([reply.status, reply.text]).toEqual([200, ""]);
   });
 
   it("ignores bots, itself, edits, chatter and workspaces that are not linked", async () => {
@@ -234,6 +239,50 @@ describe("a question", () => {
     expect(wordsOf(await team.press(question, "John"))).toContain("moved on");
   });
 
+  it("by command keeps its question in sight through a clarification", async () => {
+    const team = await workspace();
+    const question = await team.replyTo(() => team.command("What did Smith buy?"));
+    const answer = await team.press(question, "Jane");
+    expect([answer.text, answer.blocks[0].elements[0].text]).toEqual([
+      "2 rows",
+      "What did Smith buy?",
+    ]);
+  });
+
+  it("obeys no button that it did not offer", async () => {
+    const team = await workspace();
+    const answer = await team.ask(listItems());
+    const elsewhere = await (await workspace()).ask(listItems());
+    const valueIn = (message) => JSON.parse(buttonsOf(message)[0].value);
+    const forge = async (more) => {
+      const forged = structuredClone(answer);
+      buttonsOf(forged)[0].value = JSON.stringify({ ...valueIn(answer), ...more });
+      return wordsOf(await team.press(forged, "Show SQL"));
+    };
+
+    expect(await forge({ does: "pick", option: 1 })).toContain("no such choice");
+    expect(await forge({ does: "approve" })).toContain("named approver");
+    expect(await forge({ answer: valueIn(elsewhere).answer })).toContain("too old");
+    expect(await forge(valueIn(elsewhere))).toContain("too old");
+    expect(tableOf(answer)).toEqual(ALL_ITEMS);
+  });
+
+  it("waits for a place while a slow model holds them all", async () => {
+    const tenant = await newShop();
+    const team = await workspace({}, tenant);
+    const limits = { tenant: { concurrentRuns: 1 } };
+    expect((await service.admin.patch(`/v1/tenants/${tenant.id}/limits`, limits)).status).toBe(200);
+    let release;
+    model.say(() => new Promise((resolve) => (release = () => resolve(ITEMS))), ITEMS);
+    await team.event(team.mention(listItems()));
+    await eventually(() => expect(model.requests).toHaveLength(1));
+
+    await team.event(team.mention(listItems()));
+    await eventually(() => expect(service.logs.join("\n")).toContain("too_many_runs"));
+    release();
+    await eventually(() => expect(team.messages().map(tableOf)).toEqual([ALL_ITEMS, ALL_ITEMS]));
+  });
+
   it("shows its definitions, and leaves its feedback for review", async () => {
     const tenant = await newShop();
     const team = await workspace({}, tenant);
@@ -286,6 +335,9 @@ describe("a question", () => {
     expect(await ids()).toEqual([[17], [8]]);
     expect(await auditOf(tenant, "approveAnswer")).toMatchObject([
       { actor: { keyId: `slack:${team.team}:UBOSS` } },
+    ]);
+    expect((await tenant.get("/v1/databases/shop/changes")).body.changes).toMatchObject([
+      { approvedBy: `slack:${team.team}:UBOSS` },
     ]);
   });
 });
@@ -411,6 +463,23 @@ describe("when Slack fails", () => {
     expect(tableOf(await team.ask(listItems()))).toEqual(ALL_ITEMS);
   });
 
+  it("answers a bare mention when every reply is the same ok and ts", async () => {
+    const team = await workspace();
+    const bare = () => Array(9).fill({ body: { ok: true, ts: "1.2" } });
+    const methods = ["users.info", "conversations.info", "chat.postMessage", "chat.update"];
+    for (const method of [...methods, "files.getUploadURLExternal"]) {
+      slack.scripted[method] = bare();
+    }
+    model.say(sqlBlock("SELECT * FROM wide"));
+    await team.event(team.mention("Show all that wide holds"), { authorizations: undefined });
+
+    await eventually(() => expect(callsOf("chat.postMessage")).toHaveLength(2));
+    expect(callsOf("chat.update")).toMatchObject([
+      { channel: team.channel, ts: "1.2", text: "200 rows" },
+    ]);
+    expect(callsOf("chat.postMessage")[1].text).toContain("could not attach");
+  });
+
   it("sends nothing to an address that is not Slack's", async () => {
     const other = await startSlack();
     const team = await workspace();
@@ -440,6 +509,7 @@ describe("a link", () => {
       expect(place).toContain(team.team);
       expect(place).not.toContain(BOT_TOKEN);
     }
+    expect(service.logs.join("\n")).toContain("PUT /v1/tenants/{id}/slack/{teamId}");
     expect(service.logs.join("\n")).not.toContain(BOT_TOKEN);
   });
 

@@ -51,7 +51,7 @@ export class Writes extends RpcTarget {
   }
 
   /** Returns once the change is applied, by this call or an earlier one. The proposal must be the caller's to read. */
-  approve(caller: Caller, proposal: Proposal): Promise<Outcome<void>> {
+  approve(caller: Caller, proposal: Proposal, approver: string | null): Promise<Outcome<void>> {
     return this.#host.for(caller, (view) => {
       checkMayApprove(view, proposal);
       return this.#inTurn(async () => {
@@ -60,7 +60,6 @@ export class Writes extends RpcTarget {
           throw new TabiyaError("conflict", "This change was undone. Ask again to make it anew.");
         }
         if (outcomeOf(logged) === undefined) {
-          const approver = caller.user?.subject ?? null;
           const approvedAt = new Date().toISOString();
           await this.#apply(
             { version: 1, progress: "applying", proposal, approver, approvedAt, attempts: 0 },
