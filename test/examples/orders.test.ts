@@ -1,6 +1,5 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { client } from "../support/http.ts";
 import { sqlBlock, startScriptedModel } from "../support/scripted-model.ts";
@@ -22,7 +21,6 @@ beforeAll(async () => {
   [printed, browser] = await Promise.all([
     Promise.race([once(example.stdout, "data"), once(example, "exit")]),
     hasBrowser ? startBrowser() : undefined,
-    promisify(execFile)(process.execPath, ["--import", "tsx", "scripts/build-web.ts"]),
   ]);
   [shop] = String(printed).match(/http:\S+/);
 }, 120_000);

@@ -1,9 +1,7 @@
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { Api } from "../../cli/api.ts";
 import { untilStudied } from "../../cli/workspace.ts";
@@ -33,7 +31,6 @@ describe.skipIf(!hasBrowser)("in Chromium", { timeout: 120_000 }, () => {
     [service, browser] = await Promise.all([
       startService({ settings: { TABIYA_REQUEST_LOG: "on" } }),
       startBrowser(),
-      promisify(execFile)(process.execPath, ["--import", "tsx", "scripts/build-web.ts"]),
     ]);
     tab = await openTab(browser);
     page = tab.page;

@@ -22,7 +22,6 @@ beforeAll(async () => {
     // No example calls Slack, and the address is the test's own in case one should.
     startService({ settings: ({ url }) => ({ SLACK_API_URL: url }) }),
     hasBrowser ? startBrowser() : undefined,
-    run(process.execPath, ["--import", "tsx", "scripts/build-web.ts"]),
   ]);
   ({ operations } = readReference((await service.tenant.get("/openapi.json")).text));
 }, 120_000);
