@@ -74,7 +74,10 @@ export const changeSchema = z
     kind: z.enum(CHANGE_KINDS),
     table: z.string(),
     affectedRows: z.int(),
-    indirectRows: z.int().optional().describe("Further rows that triggers and foreign keys change."),
+    indirectRows: z
+      .int()
+      .optional()
+      .describe("Further rows that triggers and foreign keys change."),
     previewedAt: z.iso.datetime().optional().describe("The moment that now means in the SQL."),
     before: resultSchema,
     after: resultSchema,

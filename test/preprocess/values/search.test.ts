@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fold } from "../../../preprocess/values/fold.ts";
+import { fold } from "../../../core/fold.ts";
 import { Shard } from "../../../preprocess/values/shard.ts";
 import { BUILDER_BYTES, ShardBuilder } from "../../../preprocess/values/shard-builder.ts";
 import { signature } from "../../../preprocess/values/signature.ts";
