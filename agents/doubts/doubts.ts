@@ -1,4 +1,3 @@
-import type { Mention } from "../../core/briefing.ts";
 import type { Schema } from "../../core/schema.ts";
 import { integerRatios } from "../../sql/doubts/division.ts";
 import { inflations } from "../../sql/doubts/inflation.ts";
@@ -15,7 +14,7 @@ import type { Expression } from "../../sql/tree.ts";
 import { transform } from "../../sql/walk.ts";
 import type { ResultSummary } from "../pool/summary.ts";
 import type { RunContext } from "../step.ts";
-import { ignoredValues } from "./ignored-values.ts";
+import { type Asked, ignoredValues } from "./ignored-values.ts";
 
 export interface Doubt {
   kind: "join" | "inflated" | "division" | "ignored-value" | "empty" | "null";
@@ -26,14 +25,15 @@ export interface Doubt {
 /** Reasons to doubt a query that ran. No I/O. A write, which returns no rows by design, has none. */
 export function findDoubts(
   { sql, summary }: { sql: string; summary: ResultSummary },
-  { database, briefing }: Pick<RunContext, "question" | "database" | "briefing">,
+  { question, database, briefing }: Pick<RunContext, "question" | "database" | "briefing">,
 ): Doubt[] {
-  const inQuery = unlessRefused(() => queryDoubts(sql, database.schema, briefing?.mentions ?? []));
+  const asked = { text: question.text, mentions: briefing?.mentions ?? [] };
+  const inQuery = unlessRefused(() => queryDoubts(sql, database.schema, asked));
   const doubts = inQuery === undefined ? [] : [...inQuery, ...resultDoubts(summary)];
   return [...new Map(doubts.map((doubt) => [doubt.reason, doubt])).values()];
 }
 
-function queryDoubts(sql: string, schema: Schema, mentions: Mention[]): Doubt[] {
+function queryDoubts(sql: string, schema: Schema, asked: Asked): Doubt[] {
   const query = mendQuotedWords(parseQuery(sql, schema.dialect), schema);
   const resolution = resolve(query, schema);
   const selects = selectsIn(query);
@@ -53,7 +53,7 @@ function queryDoubts(sql: string, schema: Schema, mentions: Mention[]): Doubt[] 
     ...integerRatios(query, resolution, schema.dialect).map((ratio) =>
       doubt("division", `${shown(ratio)} divides whole numbers, so the fraction is lost.`),
     ),
-    ...ignoredValues(query, resolution, mentions, schema).map(({ text }) =>
+    ...ignoredValues(query, resolution, asked, schema).map(({ text }) =>
       doubt("ignored-value", `The question mentions "${text}", which the query does not use.`),
     ),
   ];

@@ -7,19 +7,27 @@ import type { Field, Resolution } from "../../sql/resolve.ts";
 import type { Query } from "../../sql/tree.ts";
 import { folded } from "../likeness.ts";
 import { literalsIn, respells } from "../reviser/values.ts";
+import { opensSentence } from "../survey/phrases.ts";
 
 const MIN_LETTERS = 3;
 
 /** Among more values than this, such as song titles, any ordinary word may be found. */
 const MAX_CATEGORIES = 100;
 
-const ORDINARY_WORD = /^\p{Ll}+$/u;
+const LOWER_CASE = /^\p{Ll}+$/u;
+const CAPITALIZED = /^\p{Lu}\p{Ll}+$/u;
+
+/** A question, and the stored values that were found in it. */
+export interface Asked {
+  text: string;
+  mentions: Mention[];
+}
 
 /** The question's words that spell out a stored value of which the query makes no use. */
 export function ignoredValues(
   query: Query,
   resolution: Resolution,
-  mentions: Mention[],
+  asked: Asked,
   schema: Schema,
 ): Mention[] {
   const literals = literalsIn(query);
@@ -33,14 +41,22 @@ export function ignoredValues(
   const isValue = ({ text, matches }: Mention): boolean =>
     matches[0]?.score === 1 &&
     folded(text).length >= MIN_LETTERS &&
-    (!ORDINARY_WORD.test(text) || holdAny(categories, matches));
+    (!isOrdinary(text, asked.text) || holdAny(categories, matches));
   const isUsed = ({ text, matches }: Mention): boolean =>
     holdAny(grouped, matches) ||
     [text, ...matches.map(({ value }) => value)].some((spelling) =>
       literals.some((literal) => respells(literal, spelling)),
     );
-  return mentions.filter(
+  return asked.mentions.filter(
     (each) => isValue(each) && !isUsed(each) && !isSchemaWord(each.text, schema),
+  );
+}
+
+/** In "Money spent by each customer", the capital does not make a name. */
+function isOrdinary(word: string, question: string): boolean {
+  const at = question.lastIndexOf(word);
+  return (
+    LOWER_CASE.test(word) || (CAPITALIZED.test(word) && at >= 0 && opensSentence(question, at))
   );
 }
 

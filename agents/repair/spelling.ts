@@ -14,7 +14,10 @@ const PERSON_COLUMN =
 const PERSON = new RegExp(
   `^(?:person|people|user|customer|client|contact|member|employee|staff|manager|owner|student|teacher
     |instructor|professor|patient|doctor|physician|nurse|author|actor|director|singer|player|coach
-    |driver|pilot|guest|visitor|candidate|agent|rep|assignee)s?$`.replace(/\s/g, ""),
+    |composer|writer|driver|pilot|guest|visitor|candidate|agent|rep|assignee)s?$`.replace(
+    /\s/g,
+    "",
+  ),
 );
 
 const NUMERAL_OR_SIZE = /^(?:[ivxl]+|x+s)$/;

@@ -70,6 +70,10 @@ export function isFraming(word: string): boolean {
   return FRAMING.has(word);
 }
 
+export function opensSentence(text: string, start: number): boolean {
+  return SENTENCE_START.test(text.slice(0, start));
+}
+
 export function quotedIn(text: string): Phrase[] {
   return [...text.matchAll(QUOTED)].slice(0, MAX_PHRASES).map(({ 0: whole, index }) => ({
     ...phraseAt(text, { start: index + 1, end: index + whole.length - 1 }),
@@ -87,7 +91,7 @@ export function phrasesIn(text: string, isName: (word: string) => boolean): Phra
   const isCapital = (word: Word): boolean =>
     /^\p{Lu}/u.test(spelling(word)) &&
     word.folded !== "i" &&
-    (isTelling(word) || !SENTENCE_START.test(text.slice(0, word.start)));
+    (isTelling(word) || !opensSentence(text, word.start));
 
   const names = runsOf(words, text, isCapital).map(spanOf);
   const plain = runsOf(words, text, isTelling).flatMap((run) =>
@@ -105,7 +109,7 @@ export function phrasesIn(text: string, isName: (word: string) => boolean): Phra
     ...quoted,
     ...names.map((span) => ({
       ...phraseAt(text, span),
-      marked: !SENTENCE_START.test(text.slice(0, span.start)) || spelling(span).includes(" "),
+      marked: !opensSentence(text, span.start) || spelling(span).includes(" "),
     })),
     ...unmarked,
   ];

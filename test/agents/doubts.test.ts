@@ -82,6 +82,17 @@ test("takes an ordinary word for a value only in a table that is read, and not g
   expect(await doubtsOf("SELECT count(*) FROM lines", asked)).toEqual([]);
 });
 
+test.each([
+  ["Iceland trips by month?", 0],
+  ["Hello. Iceland trips by month?", 0],
+  ["Trips to Iceland by month?", 1],
+])("takes no capital that opens a sentence for a name: %s", async (text, count) => {
+  const match = { table: "products", column: "title", value: "Iceland", score: 1 };
+  const asked = { text, mentions: [{ text: "Iceland", matches: [match] }] };
+  expect(await doubtsOf("SELECT count(*) FROM orders", asked)).toHaveLength(count);
+  expect(await doubtsOf("SELECT count(*) FROM products", asked)).toHaveLength(1);
+});
+
 test("has no doubt of a write, which returns no rows", () => {
   const ran = { sql: "DELETE FROM orders", summary: { rowCount: 0, sample: [] } };
   expect(findDoubts(ran, { question: { text: "?", history: [] }, database: shop })).toEqual([]);

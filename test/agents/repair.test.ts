@@ -291,3 +291,12 @@ describe("properties", () => {
     expect(repaired).toBeGreaterThan(20);
   });
 });
+
+test("does not turn one composer into another", async () => {
+  const script = "CREATE TABLE tracks (composer text); INSERT INTO tracks VALUES ('Brian May')";
+  const database = await openView({ script });
+  expect(await mend(filter("tracks.composer", "Bryan May"), { database })).toMatchObject({
+    repairs: [],
+    unmatched: [{ near: ["Brian May"] }],
+  });
+});
