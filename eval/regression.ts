@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
+import { holdsOn, today } from "../agents/recall/dates.ts";
 import { type Api, databasePath, jsonPayload } from "../cli/api.ts";
 import type { Answer } from "../core/answer.ts";
+import type { DatabaseSummary } from "../core/database.ts";
 import type { VerifiedQuery } from "../core/examples.ts";
 import { MAX_ROWS, type Result } from "../core/result.ts";
 import { spiderMatch } from "./scoring/spider.ts";
@@ -10,7 +12,7 @@ type Listed = VerifiedQuery & { broken: string | null };
 export interface Check {
   question: string;
   verifiedSql: string;
-  /** `skipped` when the verified rows are too many to compare. */
+  /** `skipped` when the verified rows are too many to compare, or are those of another day. */
   outcome: "correct" | "wrong" | "broken" | "skipped";
   sql?: string | null;
   detail?: string;
@@ -28,11 +30,15 @@ export interface RegressionPlan {
 export async function checkVerified(api: Api, plan: RegressionPlan): Promise<Check[]> {
   const path = databasePath(plan.database);
   const { examples } = await api.json<{ examples: Listed[] }>("GET", `${path}/examples`);
+  const { timezone } = await api.json<DatabaseSummary>("GET", path);
 
   return pLimit(plan.concurrency).map(examples.slice(0, plan.limit), async (example) => {
     const { question, evidence, sql: verifiedSql, broken } = example;
     if (broken !== null) {
       return { question, verifiedSql, outcome: "broken", detail: broken };
+    }
+    if (!holdsOn(today(new Date(), timezone), example)) {
+      return { question, verifiedSql, outcome: "skipped", detail: "Its date has passed." };
     }
     const query = jsonPayload({ sql: verifiedSql, maxRows: MAX_ROWS });
     const wanted = await api.json<Result>("POST", `${path}/query`, query);

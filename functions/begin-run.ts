@@ -38,12 +38,18 @@ export async function answerOrStartRun(
   const { address, database } = held;
   const run = newRun(address.run, { ...request, preset: request.preset ?? DEFAULT_PRESET });
   const inquiry = inquiryFor(c.env, address.conversation, run);
-  const opened = unwrap<Briefed | ConcludedRun>(await database.inquiries.openFirst(run, inquiry));
-  if ("conclusion" in opened) {
-    c.set("startedRun", true);
-    c.executionCtx.waitUntil(announce(c.env, database, opened));
-    return answerOf(opened);
+  try {
+    const opened = unwrap<Briefed | ConcludedRun>(await database.inquiries.openFirst(run, inquiry));
+    if ("conclusion" in opened) {
+      c.set("startedRun", true);
+      c.executionCtx.waitUntil(announce(c.env, database, opened));
+      return answerOf(opened);
+    }
+    await startRun(c, held, { request, opensConversation: true, briefed: opened });
+    return undefined;
+  } catch (error) {
+    // The run may have been given the question, and others would then wait on it.
+    c.executionCtx.waitUntil(database.inquiries.abandon(run.id));
+    throw error;
   }
-  await startRun(c, held, { request, opensConversation: true, briefed: opened });
-  return undefined;
 }

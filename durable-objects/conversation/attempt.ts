@@ -1,7 +1,7 @@
 import { failedWith } from "../../agents/conclude.ts";
 import type { Conclusion } from "../../core/answer.ts";
 import { TabiyaError } from "../../core/errors.ts";
-import { unwrap } from "../../core/outcome.ts";
+import { type Outcome, unwrap } from "../../core/outcome.ts";
 import type { Database } from "../database/database.ts";
 import type { Briefed, Opening } from "../database/inquiries.ts";
 import type { Env } from "../env.ts";
@@ -41,7 +41,7 @@ export async function attempt(run: Run, around: Surroundings): Promise<Conclusio
 
 async function answer(run: Run, around: Surroundings, deadline: Deadline): Promise<Conclusion> {
   const { env, store, database } = around;
-  const opening = around.briefed ?? (await deadline.race(open(run, around)));
+  const opening = around.briefed ?? (await open(run, around, deadline));
   if (run.scope !== undefined && run.scope.rightsKey !== opening.rightsKey) {
     store.restart(run);
   }
@@ -64,7 +64,15 @@ async function answer(run: Run, around: Surroundings, deadline: Deadline): Promi
 async function open(
   run: Run,
   { env, conversation, store, database }: Surroundings,
+  deadline: Deadline,
 ): Promise<Opening> {
   const inquiry = inquiryFor(env, conversation, run, store);
-  return unwrap<Opening>(await database().inquiries.open(run.request.caller, inquiry));
+  const opening = database().inquiries.open(run.request.caller, inquiry);
+  try {
+    return unwrap(await deadline.race<Outcome<Opening>>(opening));
+  } catch (error) {
+    // The database may yet give this run the question, and others would then wait on it.
+    opening.finally(() => database().inquiries.abandon(run.id)).catch(console.error);
+    throw error;
+  }
 }

@@ -13,6 +13,7 @@ import { Waiters } from "../waiters.ts";
 import { announce } from "./aftermath.ts";
 import { attempt } from "./attempt.ts";
 import { answerOf, type ConcludedRun } from "./concluded-run.ts";
+import { deadlinePassed } from "./deadline.ts";
 import { notFound, Ownership } from "./ownership.ts";
 import type { Run, RunRequest, RunScope } from "./run.ts";
 import { RunStore } from "./run-store.ts";
@@ -115,7 +116,7 @@ export class Conversation extends DurableObject<Env> {
           return progress;
         }
         this.ctx.waitUntil(this.#work());
-        await this.#followers.wait(until - Date.now());
+        await this.#awaitNews(id, until);
       }
     });
   }
@@ -172,12 +173,24 @@ export class Conversation extends DurableObject<Env> {
     return { ...request, preset, options };
   }
 
-  #cancel({ id }: Run): void {
+  /** A run that is queued behind another has no timer of its own, so its follower keeps its deadline. */
+  async #awaitNews(id: string, until: number): Promise<void> {
+    const [, ...behind] = this.#store.queued();
+    const run = behind.find((queued) => queued.id === id);
+    const deadline = run?.deadline ?? Infinity;
+    if (run !== undefined && deadline <= Date.now()) {
+      this.#cancel(run, deadlinePassed(run));
+    } else {
+      await this.#followers.wait(Math.min(until, deadline) - Date.now());
+    }
+  }
+
+  #cancel({ id }: Run, reason = CANCELLED): void {
     const current = this.#current?.run.id === id ? this.#current : undefined;
     const run = current?.run ?? this.#store.queued().find((queued) => queued.id === id);
     if (run !== undefined) {
-      current?.stop.abort(CANCELLED);
-      this.#store.conclude(run, failedWith(CANCELLED.toFailure(), null));
+      current?.stop.abort(reason);
+      this.#store.conclude(run, failedWith(reason.toFailure(), null));
       this.#followers.wake();
       this.ctx.waitUntil(this.#work());
     }

@@ -4,6 +4,11 @@ import type { Run } from "./run.ts";
 /** Once its model calls are stopped, a step has this long to hand in what it has. */
 const GRACE_MS = 200;
 
+export function deadlinePassed({ request }: Run): TabiyaError {
+  const message = `It reached its limit of deadlineMs: ${request.deadlineMs}.`;
+  return new TabiyaError("run_budget_spent", message);
+}
+
 /** Ends a run's work at its deadline, or when it is stopped from outside. */
 export class Deadline implements Disposable {
   /** Aborts at the deadline itself. */
@@ -11,7 +16,8 @@ export class Deadline implements Disposable {
   readonly #over = Promise.withResolvers<never>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
 
-  constructor({ deadline, request }: Run, stopped: AbortSignal) {
+  constructor(run: Run, stopped: AbortSignal) {
+    const { deadline } = run;
     const passed = new AbortController();
     this.signal = AbortSignal.any([stopped, passed.signal]);
     stopped.addEventListener("abort", () => this.#over.reject(stopped.reason));
@@ -19,8 +25,7 @@ export class Deadline implements Disposable {
     this.#over.promise.catch(() => {});
 
     if (deadline !== undefined) {
-      const message = `It reached its limit of deadlineMs: ${request.deadlineMs}.`;
-      const spent = new TabiyaError("run_budget_spent", message);
+      const spent = deadlinePassed(run);
       const left = Math.max(0, deadline - Date.now());
       this.#timers.push(
         setTimeout(() => passed.abort(spent), left),

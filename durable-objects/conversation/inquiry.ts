@@ -27,6 +27,7 @@ export function inquiryFor(env: Env, conversation: string, run: Run, memory?: Me
     verified,
     recipe: cache ? digestOf([...recipe, memory?.carried(), sharedModels(env).digest]) : undefined,
     begun: run.nextStep > 0 || run.replies.length > 0,
+    mayWait: request.deadlineMs === undefined,
   };
 }
 

@@ -31,7 +31,7 @@ export interface RunScope {
   rightsKey: string;
   /** The message, or the earlier question that it replied about. */
   question: Omit<Question, "history">;
-  /** True when earlier turns bore on it, so that it does not stand by itself. */
+  /** True when earlier turns or replies bore on it, so that it does not stand by itself. */
   followsUp: boolean;
   slot?: CacheSlot;
 }
@@ -80,7 +80,8 @@ export function newRun(id: string, request: RunRequest): Run {
 export function noteOpening(run: Run, opening: Opening): void {
   const { name: database, rightsKey, slot, origin } = opening;
   const { history, ...question } = opening.question;
-  run.scope = { database, rightsKey, slot, question, followsUp: history.length > 0 };
+  const followsUp = history.length > 0 || Boolean(question.clarified?.length);
+  run.scope = { database, rightsKey, slot, question, followsUp };
   run.origin = origin;
   if (origin !== "model") {
     run.steps.push({ name: "recall", ms: opening.ms });

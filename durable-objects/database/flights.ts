@@ -13,16 +13,20 @@ interface Flight {
 export class Flights {
   readonly #flights = new Map<string, Flight>();
 
-  /** What another run comes to. Undefined at once if there is none, and `run` then takes the question. */
-  async join(key: string, run: string): Promise<Memo | undefined> {
+  /** Gives `run` the question, unless another has it. */
+  take(key: string, run: string): boolean {
     this.#forgetOverdue();
-    const flight = this.#flights.get(key);
-    if (flight === undefined) {
+    if (!this.#flights.has(key)) {
       const landing = Promise.withResolvers<Memo | undefined>();
       this.#flights.set(key, { run, until: Date.now() + MAX_FLIGHT_MS, landing });
-      return undefined;
     }
-    if (flight.run === run) {
+    return this.#flights.get(key)?.run === run;
+  }
+
+  /** What the run that has the question comes to. */
+  async wait(key: string): Promise<Memo | undefined> {
+    const flight = this.#flights.get(key);
+    if (flight === undefined) {
       return undefined;
     }
     const timer = setTimeout(() => flight.landing.resolve(undefined), flight.until - Date.now());
@@ -35,6 +39,12 @@ export class Flights {
     if (flight?.run === run) {
       this.#flights.delete(key);
       flight.landing.resolve(memo);
+    }
+  }
+
+  abandon(run: string): void {
+    for (const key of this.#flights.keys()) {
+      this.land(key, run, undefined);
     }
   }
 

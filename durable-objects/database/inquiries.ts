@@ -1,13 +1,13 @@
 import { RpcTarget } from "cloudflare:workers";
 import { answerMessage } from "../../agents/conclude.ts";
 import { turnsInPlay } from "../../agents/dialogue/turns.ts";
-import { dependsOnDate, today } from "../../agents/recall/dates.ts";
+import { today } from "../../agents/recall/dates.ts";
 import { survey } from "../../agents/survey/survey.ts";
 import type { Answer, Conclusion } from "../../core/answer.ts";
 import type { Briefing, Today } from "../../core/briefing.ts";
 import { isSqlFault } from "../../core/errors.ts";
 import type { KnowledgeEntry } from "../../core/knowledge.ts";
-import type { Outcome } from "../../core/outcome.ts";
+import { type Outcome, unwrap } from "../../core/outcome.ts";
 import type { Question, Turn } from "../../core/question.ts";
 import { NO_ROWS } from "../../core/result.ts";
 import type { Caller } from "../../core/view.ts";
@@ -24,7 +24,7 @@ import type { Knowledge } from "./knowledge/knowledge.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Roster } from "./roster.ts";
 import { lightParcel, type SchemaParcel, wholeParcel } from "./schema-parcel.ts";
-import type { Memo, SqlCache } from "./sql-cache.ts";
+import { isForToday, type Memo, type SqlCache } from "./sql-cache.ts";
 import type { Writes } from "./writes/writes.ts";
 
 export interface ScopedTurn extends Turn {
@@ -49,6 +49,8 @@ export interface Inquiry {
   recipe?: string;
   /** True once the run has taken a step, after which no earlier SQL stands in for it. */
   begun: boolean;
+  /** False for a run with a deadline, which needs a best answer of its own by then. */
+  mayWait: boolean;
 }
 
 /** Where a run's SQL is to be cached. */
@@ -89,6 +91,14 @@ export interface Landing {
   memo?: Memo;
   /** False when the memo is only for those who are waiting now. */
   keep: boolean;
+}
+
+/** What came of waiting for another run. */
+interface Waited {
+  since: number;
+  /** Of the slot that both had. */
+  key: string;
+  memo?: Memo;
 }
 
 interface Parts {
@@ -149,12 +159,22 @@ export class Inquiries extends RpcTarget {
   /** Takes what a run came to, for those who wait on it and for later askers. */
   land({ run, slot, question, memo, keep }: Landing): void {
     if (keep && memo?.sql && this.#host.link.current() !== undefined) {
-      this.#parts.cache.put(slot.key, memo, dependsOnDate(question, memo.sql) ? slot.day : null);
+      this.#parts.cache.put(slot.key, memo, isForToday(question, memo) ? slot.day : null);
     }
     this.#flights.land(flightOf(slot), run, memo);
   }
 
-  async #open(caller: Caller, inquiry: Inquiry, view: ScopedView): Promise<Opening> {
+  /** For a run that stopped before it learnt its slot, so that nobody waits on it. */
+  abandon(run: string): void {
+    this.#flights.abandon(run);
+  }
+
+  async #open(
+    caller: Caller,
+    inquiry: Inquiry,
+    view: ScopedView,
+    waited?: Waited,
+  ): Promise<Opening> {
     const { name } = this.#host.link.ownedBy(caller);
     const { timezone, writes, privateValues } = this.#host.preferences.get();
     const now = today(new Date(), caller.user?.timezone ?? timezone);
@@ -162,17 +182,24 @@ export class Inquiries extends RpcTarget {
     const slot = this.#slotFor(inquiry, question, view, now);
     const opened = { name, rightsKey: view.rightsKey, question, slot };
 
-    const recalled = inquiry.begun ? undefined : await this.#recall(inquiry, opened, view, now);
-    return (
-      recalled ?? {
-        ...opened,
-        origin: "model",
-        schema: lightParcel(view.schema),
-        briefing: inquiry.briefed ? await this.#brief(inquiry, question, view, now) : undefined,
-        writable: writes === "approve",
-        privateValues,
+    if (!inquiry.begun) {
+      const recalled = await this.#recall(inquiry, opened, view, now, waited);
+      if (recalled !== undefined) {
+        return recalled;
       }
-    );
+      const isTaken = slot !== undefined && !this.#flights.take(flightOf(slot), inquiry.run);
+      if (isTaken && inquiry.mayWait && waited === undefined) {
+        return this.#wait(caller, inquiry, slot);
+      }
+    }
+    return {
+      ...opened,
+      origin: "model",
+      schema: lightParcel(view.schema),
+      briefing: inquiry.briefed ? await this.#brief(inquiry, question, view, now) : undefined,
+      writable: writes === "approve",
+      privateValues,
+    };
   }
 
   /** Done last, as a write holds back the calls that follow it. The database may have gone meanwhile. */
@@ -196,29 +223,35 @@ export class Inquiries extends RpcTarget {
     return { key, day: date };
   }
 
+  /** Waits for the run that has the same question. Rights and schema may change meanwhile, so it then opens anew. */
+  async #wait(caller: Caller, inquiry: Inquiry, slot: CacheSlot): Promise<Opening> {
+    const since = Date.now();
+    const waited = { since, key: slot.key, memo: await this.#flights.wait(flightOf(slot)) };
+    return unwrap(
+      await this.#host.for(caller, (view) => this.#open(caller, inquiry, view, waited)),
+    );
+  }
+
   async #recall(
     inquiry: Inquiry,
     opened: Opened,
     view: ScopedView,
     now: Today,
+    waited?: Waited,
   ): Promise<Recalled | undefined> {
     const { slot, question } = opened;
-    const startedAt = Date.now();
-    const replay = (memo: Memo | undefined) => memo && withRows(memo, view, inquiry.maxRows);
+    const startedAt = waited?.since ?? Date.now();
+    const replay = (memo: Memo) => withRows(memo, view, inquiry.maxRows);
 
     if (inquiry.briefed && inquiry.verified) {
-      const conclusion = await replay(
-        await this.#parts.examples.recollect(view, question).answer(now),
-      );
+      const conclusion = await this.#parts.examples.recollect(view, question).answer(now, replay);
       if (conclusion !== undefined) {
         return { ...opened, origin: "verified", conclusion, ms: Date.now() - startedAt };
       }
     }
-    const memo =
-      slot &&
-      (this.#parts.cache.get(slot.key, slot.day) ??
-        (await this.#flights.join(flightOf(slot), inquiry.run)));
-    const conclusion = await replay(memo);
+    const shared = waited?.key === slot?.key ? waited?.memo : undefined;
+    const memo = shared ?? (slot && this.#parts.cache.get(slot.key, slot.day));
+    const conclusion = memo && (await replay(memo));
     return conclusion && { ...opened, origin: "cache", conclusion, ms: Date.now() - startedAt };
   }
 
@@ -230,7 +263,7 @@ export class Inquiries extends RpcTarget {
   ): Promise<Briefing> {
     const [knowledge, examples] = await Promise.all([
       this.#parts.knowledge.find(view, question),
-      this.#parts.examples.recollect(view, question).examples({ itself: inquiry.verified }),
+      this.#parts.examples.recollect(view, question).examples(now, { itself: inquiry.verified }),
     ]);
     // The survey goes by spelling, so it need not wait for an embedding model.
     const found = await survey(question, knowledge, { ...view, findValues: view.searchValues });

@@ -1,3 +1,4 @@
+import { dependsOnDate } from "../../agents/recall/dates.ts";
 import type { Conclusion } from "../../core/answer.ts";
 import type { Result } from "../../core/result.ts";
 
@@ -5,6 +6,15 @@ const MAX_ENTRIES = 5_000;
 
 /** A conclusion without its rows. Rows are never kept: the SQL runs again for each asker. */
 export type Memo = Omit<Conclusion, keyof Result>;
+
+/** A doubt or a mended value comes of the rows as they were: tomorrow the value may be stored as it was asked. */
+export function isForToday(question: string, { sql, confidence, repairs = [] }: Memo): boolean {
+  return (
+    dependsOnDate(question, sql ?? "") ||
+    (confidence !== undefined && confidence.level !== "high") ||
+    repairs.some(({ kind }) => kind === "value")
+  );
+}
 
 /** The SQL that answered earlier questions, by a digest of everything that went into it. */
 export class SqlCache {

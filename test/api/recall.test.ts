@@ -1,4 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
+import { Api } from "../../cli/api.ts";
+import { checkVerified } from "../../eval/regression.ts";
+import { runCli } from "../support/cli.ts";
 import { sqliteBytes } from "../support/files.ts";
 import { newTenant } from "../support/http.ts";
 import { HANG, sqlBlock } from "../support/scripted-model.ts";
@@ -33,7 +36,17 @@ const ask = async (question, more) =>
   (await tenant.ask(db, question, { preset: "fast", clarify: false, ...more })).body;
 const verify = (question, sql) => tenant.post(`/v1/databases/${db}/examples`, { question, sql });
 const feedback = (answer, body) => tenant.post(`/v1/answers/${answer.id}/feedback`, body);
+const called = (times) => vi.waitFor(() => expect(model.requests).toHaveLength(times), 10_000);
 const read = async (route) => (await tenant.get(`/v1/databases/${db}/${route}`)).body[route];
+
+/** Starts a run, and waits for its model call. Returns what cancels it. */
+async function lead(question) {
+  const events = tenant.events(db, question, { preset: "fast", clarify: false });
+  const { id } = (await events.next()).value.data;
+  await events.return();
+  await called(1);
+  return () => tenant.post(`/v1/answers/${id}/cancel`);
+}
 
 describe("the cache", () => {
   it("answers a repeated question with no model call, as an answer of its own", async () => {
@@ -139,14 +152,37 @@ describe("the cache", () => {
 
   it("does not end one asker's run with another's", async () => {
     model.say(HANG, sqlBlock(COUNT));
-    const events = tenant.events(db, "How many orders?", { preset: "fast", clarify: false });
-    const { id } = (await events.next()).value.data;
-    await vi.waitFor(() => expect(model.requests).toHaveLength(1), 10_000);
-
+    const cancel = await lead("How many orders?");
     const waiting = ask("How many orders?");
-    await tenant.post(`/v1/answers/${id}/cancel`);
+    await cancel();
     expect(await waiting).toMatchObject({ rows: [[4]], origin: "model" });
-    await events.return();
+  });
+
+  it("does not spend a deadline on waiting for another's run", async () => {
+    model.say(HANG, sqlBlock(COUNT));
+    const cancel = await lead("How many orders?");
+    expect((await ask("How many orders?", { deadlineMs: 10_000 })).rows).toEqual([[4]]);
+    await cancel();
+  });
+
+  it("briefs one who waited in vain on the database as it then is", async () => {
+    model.say(HANG, sqlBlock("SELECT count(*) FROM sales"));
+    const cancel = await lead("How many orders?");
+    const waiting = ask("How many orders?");
+    await tenant.upload(db, "shop.sqlite", sqliteBytes(ORDERS.replaceAll("orders", "sales")));
+    await cancel();
+    expect((await waiting).rows).toEqual([[4]]);
+    expect(model.requests[1].prompt).toContain("sales");
+  });
+
+  it("leaves nobody waiting on a run that ended while it was being opened", async () => {
+    const slow = `(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999999)
+      SELECT count(*) FROM n)`;
+    const sql = `SELECT ${slow} * count(*) FROM orders WHERE city = 'Paris' AND buyer = 'Bob'`;
+    expect((await verify("Gifts in Paris?", sql)).status).toBe(200);
+
+    expect((await ask("Gifts in 東京?", { deadlineMs: 1 })).code).toBe("run_budget_spent");
+    expect(await ask("Gifts in 東京?")).toMatchObject({ status: "answered", origin: "model" });
   });
 
   it("forgets SQL on a thumbs-down", async () => {
@@ -196,6 +232,30 @@ describe("a verified query", () => {
       expect([question, (await ask(question)).origin]).toEqual([question, "model"]);
     }
     expect((await ask("What did Paris spend?", { evidence: "In cents." })).origin).toBe("model");
+  });
+
+  it("takes no other value where the rest of its SQL came from the first", async () => {
+    await verify("Takings around Paris?", `${SUM} WHERE city IN ('Paris', 'São Paulo')`);
+    await verify(
+      "Growth in 2024?",
+      `SELECT sum(total * ((year = 2024) - (year = 2023))) FROM orders`,
+    );
+    await verify("Takings to the end of 2023?", `${SUM} WHERE year = 2023 OR year + 0 <= 2022`);
+    await verify("Takings in 東京?", `${inCity("東京")} AND buyer = 'O''Hara'`);
+    const others = [
+      "Takings around 東京?",
+      "Growth in 2023?",
+      "Takings to the end of 2024?",
+      "Takings in Paris?",
+    ];
+    for (const question of others) {
+      expect([question, (await ask(question)).origin]).toEqual([question, "model"]);
+    }
+  });
+
+  it("keeps a filter that the question leaves unsaid", async () => {
+    await verify("New takings in Paris?", `${inCity("Paris")} AND year = 2024`);
+    expect(await ask("New takings in 東京?")).toMatchObject({ origin: "verified", rows: [[80]] });
   });
 
   it("keeps a value with a quotation mark a value", async () => {
@@ -250,9 +310,18 @@ describe("feedback", () => {
     expect(await read("examples")).toEqual([]);
     expect(await read("feedback")).toMatchObject([{ id: answer.id, comment: "Nice." }]);
 
+    const [{ createdAt }] = await read("feedback");
     await tenant.post(`/v1/databases/${db}/feedback/${answer.id}/accept`);
-    expect(await read("examples")).toMatchObject([{ sql: COUNT, source: "feedback" }]);
+    expect(await read("examples")).toMatchObject([{ sql: COUNT, source: "feedback", createdAt }]);
     expect(await read("feedback")).toEqual([]);
+  });
+
+  it("on an answer that rests on one asker's reply waits for review", async () => {
+    const { status, conversation } = await ask("What is our ARPU?", { clarify: true });
+    expect(status).toBe("needs_clarification");
+    await feedback(await ask("the count of orders", { conversation }), { rating: "up" });
+    expect(await read("examples")).toEqual([]);
+    expect(await read("feedback")).toMatchObject([{ question: "What is our ARPU?" }]);
   });
 
   it("on a follow-up must be reworded to be accepted", async () => {
@@ -263,5 +332,33 @@ describe("feedback", () => {
     const accept = (body) => tenant.post(`/v1/databases/${db}/feedback/${answer.id}/accept`, body);
     expect((await accept({})).status).toBe(400);
     expect((await accept({ question: "How many orders?" })).body.sql).toBe(COUNT);
+  });
+});
+
+describe("a regression run", () => {
+  it("asks each verified question unaided, and exits with 1 if one is wrong or broken", async () => {
+    await verify("How many orders?", "SELECT count(id) FROM orders");
+    await verify("Takings?", SUM);
+    await verify("Buyers?", "SELECT buyer FROM orders");
+    await tenant.upload(db, "shop.sqlite", sqliteBytes(ORDERS.replace("buyer", "client")));
+
+    const args = ["eval", "--verified", db, "--url", service.url, "--json"];
+    const { status, stdout } = await runCli(args, { env: { TABIYA_API_KEY: tenant.token } });
+    expect(JSON.parse(stdout)).toMatchObject({
+      scored: 3,
+      correct: 1,
+      checks: [{ outcome: "correct", sql: COUNT }, { outcome: "wrong" }, { outcome: "broken" }],
+    });
+    expect(status).toBe(1);
+  });
+
+  it("skips a query whose date has passed", async () => {
+    await verify("Orders last year?", `${COUNT} WHERE year <= 2024`);
+    const plan = { database: db, ask: { preset: "fast" }, concurrency: 1 };
+    const check = () => checkVerified(new Api(service.url, tenant.token), plan);
+    expect(await check()).toMatchObject([{ outcome: "correct" }]);
+
+    vi.setSystemTime(Date.now() + 86_400_000);
+    expect(await check().finally(vi.useRealTimers)).toMatchObject([{ outcome: "skipped" }]);
   });
 });

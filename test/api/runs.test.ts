@@ -49,6 +49,15 @@ describe("a run's budget", () => {
     await model.requests[0].dropped;
   });
 
+  it("of time holds while it waits behind another run", async () => {
+    model.say(HANG);
+    const { id, conversation } = await hanging();
+    await called(1);
+    const answer = await ask("And then?", { conversation, deadlineMs: 300 });
+    expect(answer).toMatchObject({ status: "failed", code: "run_budget_spent" });
+    await tenant.post(`/v1/answers/${id}/cancel`);
+  });
+
   it("ends on the best answer so far, which is not cached", async () => {
     const options = { revise: { when: "empty" } };
     model.say(sqlBlock(EMPTY), HANG);

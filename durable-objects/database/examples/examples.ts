@@ -35,7 +35,9 @@ export class Examples extends RpcTarget {
   }
 
   add(caller: Caller, draft: ExampleDraft): Promise<Outcome<ListedExample>> {
-    return this.#host.forTenant(caller, (view) => this.verify(view, draft, "api"));
+    return this.#host.forTenant(caller, (view) =>
+      this.verify(view, draft, { source: "api", createdAt: new Date().toISOString() }),
+    );
   }
 
   remove(caller: Caller, id: string): Promise<Outcome<void>> {
@@ -52,7 +54,7 @@ export class Examples extends RpcTarget {
   async verify(
     view: ScopedView,
     draft: ExampleDraft,
-    source: VerifiedQuery["source"],
+    provenance: Pick<VerifiedQuery, "source" | "createdAt">,
   ): Promise<ListedExample> {
     await view.read({ sql: draft.sql, author: "caller", maxRows: 1 }).catch(explain);
 
@@ -64,12 +66,7 @@ export class Examples extends RpcTarget {
       const message = `A database holds ${MAX_EXAMPLES} verified queries at most. Delete some first.`;
       throw new TabiyaError("storage_full", message);
     }
-    const example = {
-      id: crypto.randomUUID(),
-      ...draft,
-      source,
-      createdAt: new Date().toISOString(),
-    };
+    const example = { id: crypto.randomUUID(), ...draft, ...provenance };
     this.#host.documents.set("examples", [...others, example]);
     return { ...example, broken: null };
   }

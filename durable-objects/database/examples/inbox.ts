@@ -83,7 +83,9 @@ export class Inbox extends RpcTarget {
       throw new TabiyaError("invalid_request", message);
     }
     const draft = { question, evidence: feedback.evidence, sql };
-    const example = await this.#examples.verify(view, draft, "feedback");
+    // A date that was worked out into the SQL is as old as the SQL, however late it is accepted.
+    const createdAt = sql === endorsedSql(feedback) ? feedback.createdAt : new Date().toISOString();
+    const example = await this.#examples.verify(view, draft, { source: "feedback", createdAt });
     this.#remove(feedback);
     return example;
   }

@@ -1,4 +1,5 @@
-import { isDated, today } from "../../../agents/recall/dates.ts";
+import { holdsOn, today } from "../../../agents/recall/dates.ts";
+import type { Conclusion } from "../../../core/answer.ts";
 import type { Today } from "../../../core/briefing.ts";
 import type { VerifiedQuery } from "../../../core/examples.ts";
 import type { Question, Turn } from "../../../core/question.ts";
@@ -19,6 +20,9 @@ const EXAMPLES_IN_PROMPT = 3;
 /** How many of the nearest are tried as templates. */
 const SHORTLIST = 20;
 
+/** Runs earlier SQL. Undefined when it no longer runs. */
+type Replay = (memo: Memo) => Promise<Conclusion | undefined>;
+
 /** Finds the verified queries that one caller may use for one question. */
 export class Recollection {
   readonly #library: Library;
@@ -37,8 +41,8 @@ export class Recollection {
     this.#isGuest = view.rights !== undefined || like !== null;
   }
 
-  /** The SQL of the same question, or of the same with other known values. A follow-up is never the same. */
-  async answer(now: Today): Promise<Memo | undefined> {
+  /** Answers the same question, or the same with other known values. A follow-up is never the same. */
+  async answer(now: Today, replay: Replay): Promise<Conclusion | undefined> {
     const { text, evidence = "", history, clarified = [] } = this.#question;
     if (history.length > 0 || clarified.length > 0) {
       return undefined;
@@ -46,22 +50,21 @@ export class Recollection {
     const near = this.#library
       .nearest(text, SHORTLIST)
       .filter((example) => (example.evidence ?? "") === evidence && holdsOn(now, example));
-    const same = near.filter(({ question }) => sameWording(question, text));
-
-    for (const example of same.length > 0 ? same : near) {
-      const sql = await this.#sqlFrom(example, same.length > 0);
-      if (sql !== undefined) {
-        const reason =
-          same.length > 0 ? "A verified query." : "A verified query, with other values.";
-        const confidence = { level: "high" as const, reasons: [reason] };
-        return { status: "answered", sql, message: null, code: null, confidence };
+    const same = near.find(({ question }) => sameWording(question, text));
+    if (same !== undefined) {
+      return this.#repeat(same, replay);
+    }
+    for (const example of near) {
+      const conclusion = await this.#vary(example, replay);
+      if (conclusion !== undefined) {
+        return conclusion;
       }
     }
     return undefined;
   }
 
   /** For a prompt. Without `itself`, the question's own is left out, as a regression run needs. */
-  async examples({ itself }: { itself: boolean }): Promise<Turn[]> {
+  async examples(now: Today, { itself }: { itself: boolean }): Promise<Turn[]> {
     const { text } = this.#question;
     const near = this.#library
       .nearest(text, 2 * EXAMPLES_IN_PROMPT)
@@ -71,7 +74,7 @@ export class Recollection {
     for (const example of near) {
       const reading = this.#library.read(example, this.#view.schema);
       if ("tree" in reading && (await this.#mayPrompt(example, reading.tree))) {
-        turns.push({ question: example.question, sql: this.#shown(example, reading.tree) });
+        turns.push({ question: captionOf(example, now), sql: this.#shown(example, reading.tree) });
       }
       if (turns.length === EXAMPLES_IN_PROMPT) {
         break;
@@ -80,16 +83,27 @@ export class Recollection {
     return turns;
   }
 
-  async #sqlFrom(example: VerifiedQuery, isSame: boolean): Promise<string | undefined> {
+  async #repeat(example: VerifiedQuery, replay: Replay): Promise<Conclusion | undefined> {
+    const reading = this.#library.read(example, this.#view.schema);
+    if ("broken" in reading || !(await this.#mayShow(reading.tree))) {
+      return undefined;
+    }
+    return replay(verified(this.#shown(example, reading.tree), "A verified query."));
+  }
+
+  async #vary(example: VerifiedQuery, replay: Replay): Promise<Conclusion | undefined> {
     const reading = this.#library.read(example, this.#view.schema);
     if ("broken" in reading) {
       return undefined;
     }
-    const tree = isSame ? reading.tree : await this.#refill(reading.tree, reading.template);
+    const tree = await this.#refill(reading.tree, reading.template);
     if (tree === undefined || !(await this.#mayShow(tree))) {
       return undefined;
     }
-    return isSame ? this.#shown(example, tree) : printQuery(tree, this.#view.schema.dialect);
+    const sql = printQuery(tree, this.#view.schema.dialect);
+    const conclusion = await replay(verified(sql, "A verified query, with other values."));
+    // What was assumed may be true of the old value alone, as `country = 'France'` is of Paris.
+    return conclusion && reading.template.assumes && isBlank(conclusion) ? undefined : conclusion;
   }
 
   async #refill(tree: Query, template: Template): Promise<Query | undefined> {
@@ -142,7 +156,19 @@ export class Recollection {
   }
 }
 
-/** SQL that spells out "last month" is right only for a while. After its day it is just an example. */
-function holdsOn(now: Today, example: VerifiedQuery): boolean {
-  return !isDated(example) || today(new Date(example.createdAt), now.timezone).date === now.date;
+function verified(sql: string, reason: string): Memo {
+  const confidence = { level: "high" as const, reasons: [reason] };
+  return { status: "answered", sql, message: null, code: null, confidence };
+}
+
+function isBlank({ rows }: Conclusion): boolean {
+  return rows.flat().every((cell) => cell === null || cell === 0);
+}
+
+/** A model would copy an old date that came with no word of its age. */
+function captionOf(example: VerifiedQuery, now: Today): string {
+  const { question, createdAt } = example;
+  return holdsOn(now, example)
+    ? question
+    : `${question} (as of ${today(new Date(createdAt), now.timezone).date})`;
 }

@@ -1,3 +1,4 @@
+import { yearsIn } from "../../../agents/recall/dates.ts";
 import type { VerifiedQuery } from "../../../core/examples.ts";
 import type { Schema } from "../../../core/schema.ts";
 import { type Constant, type Filter, filtersIn, isConstant, textOf } from "../../../sql/filters.ts";
@@ -17,17 +18,32 @@ export interface Slot {
 export interface Template {
   pieces: string[];
   slots: Slot[];
+  /** True when the SQL filters by a value that the question does not name. */
+  assumes: boolean;
 }
 
-export function templateOf({ question }: VerifiedQuery, tree: Query, schema: Schema): Template {
+export function templateOf(
+  { question, sql }: VerifiedQuery,
+  tree: Query,
+  schema: Schema,
+): Template {
   const wording = tidy(question);
-  const exact = filtersIn(tree, schema).filter(({ like }) => like === undefined);
-  const byText = Map.groupBy(exact, ({ constant }) => textOf(constant));
+  const isUnsaid = (text: string): boolean => placesOf(text, wording).length === 0;
+  const all = filtersIn(tree, schema);
+  const assumed = all.filter(({ constant }) => isUnsaid(textOf(constant)));
+  // In `IN ('UK', 'Britain')`, or 2024 against the year before, the other value came from this one.
+  const hasCompanion = (text: string, filters: Filter[]): boolean =>
+    filters.some(({ column }) => assumed.some((other) => other.column === column)) ||
+    (yearsIn(text).length > 0 && yearsIn(sql).some(isUnsaid));
 
-  const found = [...byText].flatMap(([text, filters]) => {
+  const exact = all.filter(({ like }) => like === undefined);
+  const texts = new Set(exact.map(({ constant }) => textOf(constant)));
+
+  const found = [...texts].flatMap((text) => {
+    const filters = exact.filter(({ constant }) => textOf(constant) === text);
     const [place, ...others] = placesOf(text, wording);
-    const isSlot =
-      place !== undefined && others.length === 0 && !usesElsewhere(tree, text, filters);
+    const standsAlone = !usesElsewhere(tree, text, filters) && !hasCompanion(text, filters);
+    const isSlot = place !== undefined && others.length === 0 && standsAlone;
     return isSlot ? [{ text, filters, ...place }] : [];
   });
   const slots = found
@@ -36,7 +52,7 @@ export function templateOf({ question }: VerifiedQuery, tree: Query, schema: Sch
 
   const starts = [0, ...slots.map(({ end }) => end)];
   const pieces = starts.map((start, index) => wording.slice(start, slots[index]?.start));
-  return { pieces, slots };
+  return { pieces, slots, assumes: assumed.length > 0 };
 }
 
 /** What a question has in each slot, if it is the template's in every other word. */

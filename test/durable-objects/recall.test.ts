@@ -1,0 +1,35 @@
+import { expect, it } from "vitest";
+import { Library } from "../../durable-objects/database/examples/library.ts";
+import { Recollection } from "../../durable-objects/database/examples/recollection.ts";
+import { isForToday } from "../../durable-objects/database/sql-cache.ts";
+import { openView } from "../agents/shop.ts";
+
+it("answers from a worked-out date on its day, and later shows it with its age", async () => {
+  const question = "Who joined last year?";
+  const sql = "SELECT name FROM customers WHERE joined LIKE '2019%'";
+  const library = new Library([{ question, sql, source: "api", createdAt: "2020-12-31T12:00Z" }]);
+  const { schema } = await openView();
+  const recollection = new Recollection(
+    library,
+    { get: () => ({ like: null, privateValues: false }) },
+    { schema, namesHidden: () => false },
+    { text: question, history: [] },
+  );
+  const on = async (date) => {
+    const now = { date, timezone: "UTC" };
+    const [example] = await recollection.examples(now, { itself: true });
+    return [(await recollection.answer(now, async (memo) => memo))?.sql, example.question];
+  };
+
+  expect(await on("2020-12-31")).toEqual([sql, question]);
+  expect(await on("2021-01-01")).toEqual([undefined, `${question} (as of 2020-12-31)`]);
+});
+
+it.each([
+  [{}, false],
+  [{ confidence: { level: "high" }, repairs: [{ kind: "dialect" }] }, false],
+  [{ confidence: { level: "medium" } }, true],
+  [{ repairs: [{ kind: "value", from: "Harford", to: "Hartford" }] }, true],
+])("caches for the day alone what the rows of that day decided: %j", (more, expected) => {
+  expect(isForToday("Who?", { sql: "SELECT name FROM customers", ...more })).toBe(expected);
+});
