@@ -5,7 +5,8 @@ import { nameKey } from "../names.ts";
 import { nearest } from "../nearest.ts";
 import { quoted } from "../refusals.ts";
 import type { Expression } from "../tree.ts";
-import { compileFilter, type Neighbours } from "./row-filter.ts";
+import type { Neighbours } from "./pitfalls.ts";
+import { compileFilter } from "./row-filter.ts";
 
 /** What a role has of one table. */
 export interface Grant {
@@ -56,7 +57,10 @@ class Granting implements Neighbours {
         this.#listings.set(table, [...(this.#listings.get(table) ?? []), { place, rule }]);
       } else {
         const names = schema.tables.map((each) => ({ name: qualifiedName(each) }));
-        this.#faults.push(`${place}: There is no such table.${suggestion(place, names)}`);
+        const advice = /^["`[]/.test(place)
+          ? " Write its name with no quotes."
+          : suggestion(place, names);
+        this.#faults.push(`${place}: There is no such table.${advice}`);
       }
     }
   }
@@ -69,7 +73,9 @@ class Granting implements Neighbours {
     };
   }
 
-  isListed = (table: Table): boolean => this.#listings.has(table);
+  isListed(table: Table): boolean {
+    return this.#listings.has(table);
+  }
 
   filterOf(table: Table): Expression | undefined {
     if (this.#underWay.includes(table)) {

@@ -1,48 +1,85 @@
 import { qualifiedName, type Table } from "../../core/schema.ts";
 import { invalid, quoted } from "../refusals.ts";
 import type { Field, Resolution } from "../resolve.ts";
-import type { Expression, Node, Select } from "../tree.ts";
+import type { Expression, Node, Query, Select } from "../tree.ts";
 import { childrenOf } from "../walk.ts";
 
+/** The other tables of a role, as a condition meets them. */
+export interface Neighbours {
+  isListed(table: Table): boolean;
+  filterOf(table: Table): Expression | undefined;
+}
+
 /** Refuses the conditions that are valid SQL, look like a filter through a parent, and filter nothing. */
-export function checkPitfalls(
-  { from, where }: Select,
-  { relations, outputs, meanings }: Resolution,
-  isListed: (table: Table) => boolean,
-): void {
-  if (where === undefined) {
-    return;
+export function checkPitfalls(rows: Select, resolution: Resolution, neighbours: Neighbours): void {
+  if (comparesRowWithItself(rows, resolution)) {
+    throw invalid(
+      "A subquery compares each row with itself: its own table lacks a column that it names. Qualify its columns with their tables.",
+    );
   }
-  const isOwn = (field: Field | undefined): boolean => field?.relation.node === from;
-  const isOwnColumn = (node: Expression): boolean => {
-    const meaning = meanings.get(node);
-    return meaning?.kind === "field" && isOwn(meaning.field);
-  };
-  for (const node of nodesIn(where)) {
-    const selectsOwn =
-      node.kind === "inQuery" && outputs.get(node.query)?.some(({ field }) => isOwn(field));
-    const joinsOwn =
-      node.kind === "query" &&
-      nodesIn(node).some(
-        (part) =>
-          part.kind === "binary" &&
-          part.operator === "=" &&
-          isOwnColumn(part.left) &&
-          isOwnColumn(part.right),
-      );
-    if (selectsOwn || joinsOwn) {
+  for (const link of termsOf(rows.where).filter(onlyLinks)) {
+    const unlisted = tableReadWhole(link, resolution, neighbours);
+    if (unlisted) {
       throw invalid(
-        "A subquery compares each row with itself: its own table lacks a column that it names. Qualify its columns with their tables.",
+        `The role does not list ${quoted(qualifiedName(unlisted))}, so the subquery would read all its rows. List that table with a where of its own, or filter it here by a claim. If all its rows are meant, give the subquery WHERE true.`,
       );
     }
   }
+}
 
-  const unlisted = [...relations.values()].find(({ table }) => table && !isListed(table))?.table;
-  if (unlisted && onlyLinks(where)) {
-    throw invalid(
-      `The role does not list ${quoted(qualifiedName(unlisted))}, so the subquery would read all its rows. List that table with a where of its own, or filter it here by a claim.`,
-    );
+function comparesRowWithItself({ from, where }: Select, resolution: Resolution): boolean {
+  const isOwnField = (field: Field | undefined): boolean => field?.relation.node === from;
+  const isOwnColumn = (column: Expression): boolean => {
+    const meaning = resolution.meanings.get(column);
+    return meaning?.kind === "field" && isOwnField(meaning.field);
+  };
+  const readsOnlyOwn = (node: Node | undefined): boolean => {
+    const columns = nodesIn(node).filter((part) => part.kind === "column");
+    return columns.length > 0 && columns.every(isOwnColumn);
+  };
+  const selectsOwn = (query: Query): boolean =>
+    (resolution.outputs.get(query) ?? []).some(({ item }) => readsOnlyOwn(item));
+  const equatesOwn = (node: Node): boolean =>
+    node.kind === "binary" && node.operator === "=" && childrenOf(node).every(readsOnlyOwn);
+
+  const nodes = nodesIn(where);
+  const queries = nodes.filter((node) => node.kind === "query");
+  return nodes.flatMap(valueQueryOf).some(selectsOwn) || queries.flatMap(nodesIn).some(equatesOwn);
+}
+
+/** The subquery whose values a node uses. EXISTS uses none. */
+function valueQueryOf(node: Node): Query[] {
+  if (node.kind === "inQuery" || (node.kind === "subquery" && node.type !== "EXISTS")) {
+    return [node.query];
   }
+  return node.kind === "quantified" && node.set.kind === "query" ? [node.set] : [];
+}
+
+/** The parts that AND and OR join. */
+function termsOf(node: Node | undefined): Node[] {
+  if (node?.kind === "binary" && (node.operator === "AND" || node.operator === "OR")) {
+    return childrenOf(node).flatMap(termsOf);
+  }
+  return node ? [node] : [];
+}
+
+/** An unlisted table in a link, unless it is only a bridge to one that the role filters. */
+function tableReadWhole(
+  link: Node,
+  { relations }: Resolution,
+  neighbours: Neighbours,
+): Table | undefined {
+  const nodes = nodesIn(link);
+  const tables = nodes.flatMap(
+    (node) => (node.kind === "table" && relations.get(node)?.table) || [],
+  );
+  const unlisted = tables.find((table) => !neighbours.isListed(table));
+  const keepsUnmatched = nodes.some(
+    (node) => node.kind === "join" && ["LEFT", "RIGHT", "FULL"].includes(node.type),
+  );
+  const isBridge = (): boolean =>
+    !keepsUnmatched && tables.some((table) => neighbours.filterOf(table));
+  return unlisted && !isBridge() ? unlisted : undefined;
 }
 
 /** True when a condition does no more than match columns with other tables' columns. */
@@ -62,7 +99,12 @@ function onlyLinks(node: Node): boolean {
             childrenOf(node).every((part) => part.kind !== "column" && onlyLinks(part));
     case "inQuery":
       return !node.negated && childrenOf(node).every(onlyLinks);
+    case "quantified":
+      return node.operator === "=" && childrenOf(node).every(onlyLinks);
     case "query":
+    case "cte":
+    case "compound":
+    case "derived":
     case "subquery":
     case "table":
     case "join":
@@ -73,6 +115,6 @@ function onlyLinks(node: Node): boolean {
   }
 }
 
-function nodesIn(node: Node): Node[] {
-  return [node, ...childrenOf(node).flatMap(nodesIn)];
+function nodesIn(node: Node | undefined): Node[] {
+  return node ? [node, ...childrenOf(node).flatMap(nodesIn)] : [];
 }

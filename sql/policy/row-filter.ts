@@ -7,14 +7,8 @@ import type { Expression, Node, Query, Select } from "../tree.ts";
 import { transform } from "../walk.ts";
 import { numberOf } from "./claims.ts";
 import { parseCondition } from "./parse-condition.ts";
-import { checkPitfalls } from "./pitfalls.ts";
+import { checkPitfalls, type Neighbours } from "./pitfalls.ts";
 import { storedTable, substituteTables } from "./substitute.ts";
-
-/** The other tables of a role, as a condition meets them. */
-export interface Neighbours {
-  isListed(table: Table): boolean;
-  filterOf(table: Table): Expression | undefined;
-}
 
 const TRUTH_TESTS = new Set(["IS", "IS NOT", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"]);
 
@@ -40,7 +34,7 @@ export function compileFilter(
   const query = pinLooseNames(written, resolve(written, schema), dialect);
   const resolution = resolve(query, schema);
   const own = selectIn(query).from;
-  checkPitfalls(selectIn(query), resolution, neighbours.isListed);
+  checkPitfalls(selectIn(query), resolution, neighbours);
 
   const closed = substituteTables(query, resolution, dialect, (other, mention) => {
     const filter = mention === own ? undefined : neighbours.filterOf(other);

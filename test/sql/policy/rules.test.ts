@@ -62,6 +62,24 @@ describe("a policy that does not fit", () => {
       },
       "items.where: A subquery compares each row with itself",
     ],
+    ...[
+      "order_id IN (SELECT id FROM orders) AND qty > 0",
+      "qty = :n OR order_id IN (SELECT id FROM orders)",
+      "order_id IN (WITH o AS (SELECT id FROM orders) SELECT * FROM o)",
+      "order_id IN (SELECT id FROM (SELECT id FROM orders))",
+      "order_id IN (SELECT id FROM orders UNION SELECT id FROM orders)",
+      "order_id IN (SELECT o.id FROM orders o JOIN members USING (customer_id))",
+      "order_id IN (SELECT o.id FROM orders o LEFT JOIN customers c ON c.id = customer_id)",
+    ].map((where) => [
+      { customers: { where: "id = :customer" }, members: {}, items: { where } },
+      'does not list "orders"',
+    ]),
+    ...[
+      "order_id = (SELECT order_id FROM orders)",
+      "abs(order_id) IN (SELECT abs(order_id) FROM orders)",
+      "EXISTS (SELECT 1 FROM orders WHERE abs(order_id) = abs(items.order_id))",
+    ].map((where) => [{ orders: MINE, items: { where } }, "compares each row with itself"]),
+    [{ '"orders"': {} }, "Write its name with no quotes."],
     [{ orders: MINE, totals: {} }, "totals: A view does not inherit"],
     [{ orders: { hide: ["total"] }, totals: MINE }, "Give it a hide"],
   ])("is refused with its place: %j", (tables, fault) => {
@@ -75,6 +93,8 @@ describe("a policy that does not fit", () => {
     [{ items: { where: "order_id NOT IN (SELECT id FROM orders)" } }],
     [{ orders: { ...MINE, hide: ["cost"] }, totals: { where: "true", hide: [] } }],
     [{ totals: {} }],
+    [{ items: { where: "order_id IN (SELECT id FROM orders WHERE true)" } }],
+    [{ orders: MINE, items: { where: "EXISTS (SELECT qty FROM orders WHERE id = order_id)" } }],
   ])("is told from one that says what it means: %j", (tables) => {
     expect(faultsOf(tables)).toEqual([]);
   });
@@ -119,6 +139,15 @@ describe("a claim", () => {
     const schema = { dialect: "postgres", tables: [orders] };
 
     it.each([
+      ["id = ANY (SELECT id FROM teams)", "compares each row with itself"],
+      ["id = ANY (SELECT order_id FROM teams)", 'does not list "teams"'],
+    ])("does not make up for a link that filters nothing: %s", (link, fault) => {
+      const teams = table("teams", { order_id: "integer" }, { namespace: "public" });
+      const rules = { orders: { where: `note = :name OR ${link}` } };
+      expect(faultsOf(rules, { ...schema, tables: [orders, teams] })[0]).toContain(fault);
+    });
+
+    it.each([
       ["id = ANY (:ids)", "o.id IN (1, -2)"],
       ["id <> ALL (:none)", "0 <> 1"],
       ["id::text = :name::text", "CAST(o.id AS text) = CAST('it''s' AS text)"],
@@ -132,6 +161,15 @@ describe("a claim", () => {
 });
 
 describe("a row filter", () => {
+  it.each([
+    "order_id IN (SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer_id)",
+    "order_id IN (SELECT id FROM orders WHERE customer_id IN (SELECT id FROM customers))",
+  ])("reaches a grandparent through a table that is not listed: %s", async (where) => {
+    const rules = { customers: { where: "id = :customer" }, items: { where } };
+    const rows = await rowsOf("SELECT order_id FROM items ORDER BY 1", rules);
+    expect(rows).toEqual([[1], [5], [9]]);
+  });
+
   it.each(["items", "o", "orders", "tabiya_inner"])("holds for a table called %s", async (name) => {
     const rules = {
       orders: MINE,
