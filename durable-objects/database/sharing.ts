@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { isDeepStrictEqual } from "node:util";
 import { TabiyaError } from "../../core/errors.ts";
 import { type Outcome, settle, unwrap } from "../../core/outcome.ts";
 import type { Caller } from "../../core/view.ts";
@@ -53,10 +54,16 @@ export class Sharing extends RpcTarget {
     if (leader === undefined) {
       return;
     }
+    const { documents } = this.#host;
+    const held = documents.versions();
     const changes = await this.#changesAt(leader, caller);
-    if (changes.ok && this.#leader() === leader) {
-      this.#host.documents.adopt(changes.value);
-    } else if (!changes.ok && caller.user !== undefined) {
+    if (this.#leader() !== leader || !isDeepStrictEqual(held, documents.versions())) {
+      // Replies come in any order, and a late one must not put an older policy back.
+      return this.catchUp(caller);
+    }
+    if (changes.ok) {
+      documents.adopt(changes.value);
+    } else if (caller.user !== undefined) {
       throw new TabiyaError(
         "forbidden",
         "The database whose policy this one uses is gone, or now uses another's. Its owner must set `like` again.",
