@@ -105,6 +105,30 @@ describe("nothing hidden reaches a reply or a prompt", () => {
       Promise.all(Object.values(NEAR).map((q) => user.get(`/v1/databases/vault/values?q=${q}`))),
     ));
 
+  it("through the schema, with its descriptions and keys", () =>
+    expectOnlyAuditorFinds([VALUES.column, ...Object.values(NAMES)], (user) =>
+      user.get("/v1/databases/vault/schema"),
+    ));
+
+  it.each([
+    ["describe_database", {}, Object.values(NAMES)],
+    ["find_values", { text: NEAR.row }, [VALUES.row]],
+    ["query", { sql: "SELECT * FROM orders" }, [VALUES.row, VALUES.column]],
+    ["ask", { question: "List all orders" }, [VALUES.row, VALUES.column]],
+  ])("through MCP's %s", (name, input, wanted) =>
+    expectOnlyAuditorFinds(wanted, async (user) => {
+      const call = { jsonrpc: "2.0", id: 1, method: "tools/call" };
+      const accept = "application/json, text/event-stream";
+      const reply = await user.post(
+        "/mcp",
+        { ...call, params: { name, arguments: input } },
+        { accept },
+      );
+      expect(reply.body.result.isError).toBeFalsy();
+      return reply;
+    }),
+  );
+
   it("through exports", () =>
     expectOnlyAuditorFinds([VALUES.row, VALUES.column], async (user) => {
       const { body } = await user.ask("vault", "Export the orders", { preset: "direct" });
