@@ -1,4 +1,6 @@
 import { createMiddleware } from "hono/factory";
+import { TabiyaError } from "../core/errors.ts";
+import { accountOf } from "./auth.ts";
 import { isAnyTenantsOrigin } from "./control/origins.ts";
 import type { AppContext, AppEnv, Identity } from "./router.ts";
 
@@ -29,6 +31,18 @@ export const crossOrigin = createMiddleware<AppEnv>(async (c, next) => {
     headers.set("Timing-Allow-Origin", origin);
   }
 });
+
+/** Refuses a page that is neither on one of the tenant's origins nor Tabiya's own. */
+export function requireAllowedOrigin(c: AppContext): void {
+  const { allowsOrigin } = accountOf(c);
+  const origin = c.req.header("Origin");
+  if (origin !== undefined && !allowsOrigin && origin !== new URL(c.req.url).origin) {
+    throw new TabiyaError(
+      "forbidden",
+      "This page's origin is not allowed. PUT /v1/tenants/me/origins allows it.",
+    );
+  }
+}
 
 /** A preflight or a dead token names no tenant, and a page must still learn that its token has expired. */
 async function isAllowed(c: AppContext, origin: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { createMiddleware } from "hono/factory";
 import { TabiyaError } from "../core/errors.ts";
 import { noDatabaseNamed } from "./control/databases.ts";
+import { requireAllowedOrigin } from "./cors.ts";
 import { databaseInPath, operationOf } from "./operation-of.ts";
 import type { AppEnv } from "./router.ts";
 
@@ -27,13 +28,7 @@ export const confineEndUsers = createMiddleware<AppEnv>((c, next) => {
     return next();
   }
 
-  const origin = c.req.header("Origin");
-  if (origin !== undefined && !identity.allowsOrigin && origin !== new URL(c.req.url).origin) {
-    throw new TabiyaError(
-      "forbidden",
-      "This page's origin is not allowed. PUT /v1/tenants/me/origins allows it.",
-    );
-  }
+  requireAllowedOrigin(c);
   const database = databaseInPath(c);
   if (database !== undefined && database !== identity.user.database) {
     throw noDatabaseNamed(database);

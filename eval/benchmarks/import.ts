@@ -4,29 +4,24 @@
  *     npx tsx eval/benchmarks/import.ts          the generated CSVs
  *     npx tsx eval/benchmarks/import.ts FILE     time and memory for a file of your own
  */
-import { once } from "node:events";
 import { createReadStream, createWriteStream } from "node:fs";
 import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Agent, setGlobalDispatcher, WebSocket } from "undici";
+import { Agent, setGlobalDispatcher } from "undici";
 import { Api, jsonPayload } from "../../cli/api.ts";
 import { type Runtime, startRuntime } from "../../cli/runtime/runtime.ts";
 import type { DatabaseSummary } from "../../core/database.ts";
 import type { Result } from "../../core/result.ts";
+import { liveBytes, openInspector } from "./soak/memory.ts";
 
 const SIZES = [100_000, 250_000, 500_000, 1_000_000];
 const ROUNDS = 3;
 const SNAPSHOT_GAP_MS = 1500;
 const DATABASE = "/v1/databases/benchmark";
 const GROUP_BY = "SELECT city, count(*), sum(amount), avg(quantity) FROM orders GROUP BY city";
-
-interface HeapSnapshot {
-  snapshot: { meta: { node_fields: string[] } };
-  nodes: number[];
-}
 
 // A kept-alive connection can be reset while workerd is busy for seconds on end.
 setGlobalDispatcher(new Agent({ pipelining: 0 }));
@@ -131,10 +126,8 @@ async function groupBy(api: Api, expectedRows: number): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
-/** A heap snapshot holds only what is reachable, and counts array buffers and Wasm memory too. */
 async function reportMemory({ miniflare }: Runtime, work: () => Promise<unknown>): Promise<void> {
-  const inspector = new WebSocket(new URL("/core:user:tabiya", await miniflare.getInspectorURL()));
-  await once(inspector, "open");
+  const inspector = await openInspector(miniflare);
   const samples: number[] = [];
   const finished = work().then(() => true);
   do {
@@ -144,29 +137,6 @@ async function reportMemory({ miniflare }: Runtime, work: () => Promise<unknown>
   inspector.close();
   console.log(
     `Live memory: at most ${megabytes(Math.max(...samples))} MB in ${samples.length} snapshots`,
-  );
-}
-
-async function liveBytes(inspector: WebSocket): Promise<number> {
-  const chunks: string[] = [];
-  await new Promise<void>((resolve) => {
-    inspector.onmessage = ({ data }) => {
-      const { id, method, params } = JSON.parse(data);
-      if (method === "HeapProfiler.addHeapSnapshotChunk") {
-        chunks.push(params.chunk);
-      } else if (id !== undefined) {
-        resolve();
-      }
-    };
-    inspector.send(JSON.stringify({ id: 1, method: "HeapProfiler.takeHeapSnapshot" }));
-  });
-
-  const { snapshot, nodes }: HeapSnapshot = JSON.parse(chunks.join(""));
-  const fields = snapshot.meta.node_fields;
-  const size = fields.indexOf("self_size");
-  return nodes.reduce(
-    (total, value, at) => (at % fields.length === size ? total + value : total),
-    0,
   );
 }
 
