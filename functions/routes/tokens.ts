@@ -66,7 +66,7 @@ tokenRoutes.openapi(
         "claims: They may take about 5 KB. Keep a long list in a table, and have the policy read it.",
       );
     }
-    unwrap(await database.access.checkRole(caller, rights.role, rights.claims));
+    unwrap(await database.access.checkRole(caller, rights.role));
     return c.json({ token, subject, expiresAt: expiresAt.toISOString() }, 201);
   },
 );

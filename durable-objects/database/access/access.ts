@@ -6,7 +6,6 @@ import type { ValueMatch } from "../../../core/retrieval.ts";
 import type { EndUser, Policy } from "../../../core/rights.ts";
 import type { Schema } from "../../../core/schema.ts";
 import type { Caller } from "../../../core/view.ts";
-import type { Claims } from "../../../sql/policy/claims.ts";
 import { policyFaults, type Rights, Role } from "../../../sql/policy.ts";
 import { quoted } from "../../../sql/refusals.ts";
 import { digestOf } from "../../digest.ts";
@@ -79,8 +78,17 @@ export class Access extends RpcTarget {
     );
   }
 
+  /** For the database's summary, so that an upload which breaks a rule says so. */
+  warnings(): string[] {
+    const policy = this.#host.documents.get<Policy>("policy");
+    const faults = policy ? policyFaults(policy, this.#host.catalog.declared()) : [];
+    return faults
+      .slice(0, MAX_FAULTS_TOLD)
+      .map((fault) => `A rule of the policy does not fit, so it grants nothing. ${fault}`);
+  }
+
   /** For a new token. Its claims are judged when it is used, by the policy of that moment. */
-  checkRole(caller: Caller, role: string, _claims?: Claims): Promise<Outcome<void>> {
+  checkRole(caller: Caller, role: string): Promise<Outcome<void>> {
     return this.#host.forTenant(caller, () => {
       const { roles = {} } = this.#host.documents.get<Policy>("policy") ?? {};
       if (!Object.hasOwn(roles, role)) {
