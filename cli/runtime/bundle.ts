@@ -49,7 +49,7 @@ export async function workerBundle(): Promise<Bundle> {
 function sourceDigest(): string {
   const sources = WORKER_FOLDERS.flatMap((folder) =>
     readdirSync(projectPath(folder), { recursive: true, encoding: "utf8" })
-      .filter((name) => /\.(ts|wasm)$/.test(name))
+      .filter((name) => /\.(ts|json|wasm)$/.test(name))
       .map((name) => join(folder, name)),
   );
   const hash = createHash("sha256");
