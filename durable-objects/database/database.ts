@@ -389,6 +389,7 @@ export class Database extends DurableObject<Env> {
         ...(refreshError ? [refreshError] : []),
         ...jobs.warnings,
         ...this.#examples.warnings(),
+        ...this.#access.warnings(),
       ],
       refreshedAt: new Date(refreshedAt).toISOString(),
       ...this.#catalog.schema(),

@@ -1,8 +1,7 @@
 import { Hono } from "hono";
-import { TabiyaError } from "../../core/errors.ts";
 import { limitBody } from "../admission.ts";
-import { accountOf, authenticate } from "../auth.ts";
-import { crossOrigin } from "../cors.ts";
+import { authenticate } from "../auth.ts";
+import { crossOrigin, requireAllowedOrigin } from "../cors.ts";
 import type { AppContext, AppEnv } from "../router.ts";
 import { type App, OwnApi } from "./own-api.ts";
 
@@ -21,15 +20,4 @@ export function mcpRoutes(app: App): Hono<AppEnv> {
   // This is how a client learns that there is no stream to listen on and no session to end.
   routes.all("/mcp", (c) => c.body(null, 405, { Allow: "POST" }));
   return routes;
-}
-
-function requireAllowedOrigin(c: AppContext): void {
-  const { allowsOrigin } = accountOf(c);
-  const origin = c.req.header("Origin");
-  if (origin !== undefined && !allowsOrigin && origin !== new URL(c.req.url).origin) {
-    throw new TabiyaError(
-      "forbidden",
-      "This page's origin is not allowed. PUT /v1/tenants/me/origins allows it.",
-    );
-  }
 }

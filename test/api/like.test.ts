@@ -45,6 +45,13 @@ it.each([
   expect((await shop.get("/v1/databases")).text).not.toContain('"new"');
 });
 
+it("warns of a customer whose schema does not fit the policy, until it does", async () => {
+  const misfit = sqliteBytes("CREATE TABLE orders (id INTEGER, buyer INTEGER)");
+  const { body } = await shop.upload("misfit", "shop.sqlite", misfit, { like: "shop" });
+  expect(body.warnings).toEqual([expect.stringContaining("roles.customer.tables.orders.where")]);
+  expect((await upload("misfit", "shop")).body.warnings).toEqual([]);
+});
+
 it("keeps the data of a database that cannot follow", async () => {
   await shop.upload("own", "shop.sqlite", ORDERS);
   await shop.put("/v1/databases/own/policy", OWN_ORDERS);
