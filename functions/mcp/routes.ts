@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { limitBody } from "../admission.ts";
 import { authenticate } from "../auth.ts";
 import { crossOrigin, requireAllowedOrigin } from "../cors.ts";
-import type { AppContext, AppEnv } from "../router.ts";
+import type { AppEnv } from "../router.ts";
 import { type App, OwnApi } from "./own-api.ts";
 
 /** MCP's streamable HTTP, with no sessions. Limits and the audit log apply in the routes that a tool calls. */
