@@ -96,7 +96,10 @@ async function exchangeCode(env: Env, code: string): Promise<{ team: string; bot
 function oauthClient(env: Env): { client_id: string; client_secret: string } {
   const { SLACK_CLIENT_ID: client_id, SLACK_CLIENT_SECRET: client_secret } = readSettings(env);
   if (client_id === undefined || client_secret === undefined) {
-    throw new TabiyaError("misconfigured", "Set SLACK_CLIENT_ID and SLACK_CLIENT_SECRET.");
+    throw new TabiyaError(
+      "conflict",
+      "This server does not install by OAuth. Its admin can set SLACK_CLIENT_ID and SLACK_CLIENT_SECRET, or link the workspace directly.",
+    );
   }
   return { client_id, client_secret };
 }
