@@ -187,8 +187,9 @@ export class Inquiries extends RpcTarget {
       if (recalled !== undefined) {
         return recalled;
       }
-      const isTaken = slot !== undefined && !this.#flights.take(flightOf(slot), inquiry.run);
-      if (isTaken && inquiry.mayWait && waited === undefined) {
+      // One that has waited takes no question, as its asker may have gone by now.
+      const isTaken = slot && !waited && !this.#flights.take(flightOf(slot), inquiry.run);
+      if (isTaken && inquiry.mayWait) {
         return this.#wait(caller, inquiry, slot);
       }
     }

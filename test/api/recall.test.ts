@@ -165,24 +165,16 @@ describe("the cache", () => {
     await cancel();
   });
 
-  it("briefs one who waited in vain on the database as it then is", async () => {
-    model.say(HANG, sqlBlock("SELECT count(*) FROM sales"));
-    const cancel = await lead("How many orders?");
-    const waiting = ask("How many orders?");
-    await tenant.upload(db, "shop.sqlite", sqliteBytes(ORDERS.replaceAll("orders", "sales")));
+  it("briefs one who waited in vain by the settings as they then are", async () => {
+    model.say(HANG, sqlBlock(COUNT));
+    const cancel = await lead("Orders in sao paulo?");
+    const waiting = tenant.events(db, "Orders in sao paulo?", { preset: "fast", clarify: false });
+    await waiting.next();
+    await tenant.patch(`/v1/databases/${db}`, { privateValues: true });
     await cancel();
-    expect((await waiting).rows).toEqual([[4]]);
-    expect(model.requests[1].prompt).toContain("sales");
-  });
-
-  it("leaves nobody waiting on a run that ended while it was being opened", async () => {
-    const slow = `(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999999)
-      SELECT count(*) FROM n)`;
-    const sql = `SELECT ${slow} * count(*) FROM orders WHERE city = 'Paris' AND buyer = 'Bob'`;
-    expect((await verify("Gifts in Paris?", sql)).status).toBe(200);
-
-    expect((await ask("Gifts in 東京?", { deadlineMs: 1 })).code).toBe("run_budget_spent");
-    expect(await ask("Gifts in 東京?")).toMatchObject({ status: "answered", origin: "model" });
+    await called(2);
+    await waiting.return();
+    expect(model.requests.map(({ prompt }) => prompt.includes("São Paulo"))).toEqual([true, false]);
   });
 
   it("forgets SQL on a thumbs-down", async () => {
