@@ -21,6 +21,8 @@ export interface Feedback {
   /** True when the question leans on earlier ones, and must be reworded to be accepted. */
   followsUp: boolean;
   answeredSql: string | null;
+  /** Any date that was worked out into that SQL was right for this moment. */
+  answeredAt?: string;
   correctedSql?: string;
   /** The end user who gave it. */
   subject?: string;

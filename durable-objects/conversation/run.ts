@@ -34,6 +34,7 @@ export interface RunScope {
   /** True when earlier turns or replies bore on it, so that it does not stand by itself. */
   followsUp: boolean;
   slot?: CacheSlot;
+  openedAt?: string;
 }
 
 /** A stored run. Runs stored by older releases lack the optional fields. */
@@ -81,7 +82,14 @@ export function noteOpening(run: Run, opening: Opening): void {
   const { name: database, rightsKey, slot, origin } = opening;
   const { history, ...question } = opening.question;
   const followsUp = history.length > 0 || Boolean(question.clarified?.length);
-  run.scope = { database, rightsKey, slot, question, followsUp };
+  run.scope = {
+    openedAt: new Date().toISOString(),
+    database,
+    rightsKey,
+    slot,
+    question,
+    followsUp,
+  };
   run.origin = origin;
   if (origin !== "model") {
     run.steps.push({ name: "recall", ms: opening.ms });

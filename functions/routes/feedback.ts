@@ -43,6 +43,7 @@ feedbackRoutes.openapi(
       evidence: scope?.question.evidence || undefined,
       followsUp: scope?.followsUp ?? true,
       answeredSql: answer.status === "answered" ? answer.sql : null,
+      answeredAt: scope?.openedAt,
       correctedSql,
     };
     unwrap(await database.inbox.submit(caller, { feedback, cacheKey: scope?.slot?.key, accept }));

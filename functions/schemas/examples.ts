@@ -40,6 +40,7 @@ export const feedbackSchema = z
     evidence: z.string().optional(),
     followsUp: z.boolean().describe("True when it must be reworded to be accepted."),
     answeredSql: z.string().nullable(),
+    answeredAt: z.iso.datetime().optional(),
     correctedSql: z.string().optional(),
     subject: z.string().optional().describe("The end user who gave it."),
     createdAt: z.iso.datetime(),

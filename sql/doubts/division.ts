@@ -12,13 +12,19 @@ export function integerRatios(query: Query, resolution: Resolution, dialect: Dia
   const types = new WholeNumbers(resolution, dialect);
   const ratios: Binary[] = [];
   walk(query, (node) => {
-    const isRatio = node.kind === "binary" && node.operator === "/" && node.right.kind !== "number";
+    const isRatio = node.kind === "binary" && node.operator === "/" && !isConstant(node.right);
     if (isRatio && types.isWhole(node)) {
       ratios.push(node);
     }
     return dropsFraction(node) ? "skip" : undefined;
   });
   return ratios;
+}
+
+function isConstant(node: Expression): boolean {
+  return node.kind === "binary"
+    ? isConstant(node.left) && isConstant(node.right)
+    : node.kind === "number";
 }
 
 function dropsFraction(node: Node): boolean {

@@ -45,7 +45,7 @@ test.each([
   "SELECT sum(l.quantity * p.stock) FROM lines l JOIN products p ON p.id = l.product_id",
   `SELECT sum(o.total) ${ORDER_LINES.replace("lines", "(SELECT DISTINCT order_id FROM lines)")}`,
   `SELECT count(DISTINCT o.order_id) ${TWO_CHILDREN}`,
-  "SELECT 1.0 * sold / stock, CAST(sold AS REAL) / stock, sold / 10, floor(stock / sold) FROM products",
+  "SELECT 1.0 * sold / stock, CAST(sold AS REAL) / stock, sold / 10, sold / (10 * 6), floor(stock / sold) FROM products",
   "SELECT sum(total) / count(*) FROM orders",
   "SELECT count(*), max(total) FROM orders WHERE total > 99",
 ])("has no doubt of %s", async (sql) => {

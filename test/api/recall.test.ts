@@ -302,7 +302,7 @@ describe("feedback", () => {
     expect(await read("examples")).toEqual([]);
     expect(await read("feedback")).toMatchObject([{ id: answer.id, comment: "Nice." }]);
 
-    const [{ createdAt }] = await read("feedback");
+    const [{ answeredAt: createdAt }] = await read("feedback");
     await tenant.post(`/v1/databases/${db}/feedback/${answer.id}/accept`);
     expect(await read("examples")).toMatchObject([{ sql: COUNT, source: "feedback", createdAt }]);
     expect(await read("feedback")).toEqual([]);

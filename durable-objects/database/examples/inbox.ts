@@ -84,7 +84,7 @@ export class Inbox extends RpcTarget {
     }
     const draft = { question, evidence: feedback.evidence, sql };
     // A date that was worked out into the SQL is as old as the SQL, however late it is accepted.
-    const createdAt = sql === endorsedSql(feedback) ? feedback.createdAt : new Date().toISOString();
+    const createdAt = writtenAt(sql, feedback);
     const example = await this.#examples.verify(view, draft, { source: "feedback", createdAt });
     this.#remove(feedback);
     return example;
@@ -116,4 +116,11 @@ export class Inbox extends RpcTarget {
 
 function endorsedSql({ rating, answeredSql, correctedSql }: Feedback): string | undefined {
   return correctedSql ?? (rating === "up" ? (answeredSql ?? undefined) : undefined);
+}
+
+function writtenAt(sql: string, feedback: Feedback): string {
+  if (sql === feedback.answeredSql) {
+    return feedback.answeredAt ?? feedback.createdAt;
+  }
+  return sql === feedback.correctedSql ? feedback.createdAt : new Date().toISOString();
 }
