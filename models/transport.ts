@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { chatCompletion } from "@huggingface/inference";
 import { messageOf, TabiyaError } from "../core/errors.ts";
+import { parseJson } from "../core/parse-json.ts";
 import { basicToken } from "./credentials.ts";
 import { EndpointFault, readFault } from "./fault.ts";
 import type { Payload } from "./quirks.ts";
@@ -113,14 +114,6 @@ async function readBounded(response: Response, endpoint: Endpoint): Promise<stri
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function asChatReply(json: unknown): object | undefined {

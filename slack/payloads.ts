@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { parseJson } from "../core/parse-json.ts";
 import { type ButtonValue, buttonSchema } from "./blocks.ts";
 import type { Outlet } from "./outlet.ts";
-import { parseJson } from "./parse-json.ts";
 import type { Seat } from "./rules.ts";
 import { typedText } from "./text.ts";
 import type { Provenance } from "./vetting.ts";

@@ -1,6 +1,6 @@
 import type * as slack from "slack-web-api-client";
 import { messageOf } from "../core/errors.ts";
-import { parseJson } from "./parse-json.ts";
+import { parseJson } from "../core/parse-json.ts";
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;

@@ -8,6 +8,7 @@ import type { Caller } from "../../core/view.ts";
 import type { Database } from "../database/database.ts";
 import type { Briefed } from "../database/inquiries.ts";
 import { type Env, objectById } from "../env.ts";
+import { oneAtATime } from "../one-at-a-time.ts";
 import { takeKv } from "../storage/take-kv.ts";
 import { Waiters } from "../waiters.ts";
 import { announce } from "./aftermath.ts";
@@ -63,7 +64,7 @@ export class Conversation extends DurableObject<Env> {
   readonly #ownership = new Ownership(this.#kv);
   readonly #followers = new Waiters();
   #current: { run: Run; stop: AbortController } | undefined;
-  #working: Promise<void> | undefined;
+  readonly #work = oneAtATime(() => this.#drain());
   /** For the first run alone. After a crash, it is opened again. */
   #briefed: Briefed | undefined;
 
@@ -199,13 +200,6 @@ export class Conversation extends DurableObject<Env> {
   async #wake(): Promise<void> {
     await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
     this.ctx.waitUntil(this.#work());
-  }
-
-  #work(): Promise<void> {
-    this.#working ??= this.#drain().finally(() => {
-      this.#working = undefined;
-    });
-    return this.#working;
   }
 
   async #drain(): Promise<void> {

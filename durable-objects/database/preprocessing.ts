@@ -1,4 +1,5 @@
 import type { DatabaseSummary } from "../../core/database.ts";
+import { oneAtATime } from "../one-at-a-time.ts";
 import type { Job } from "./job.ts";
 
 type Summary = Pick<DatabaseSummary, "status" | "progress" | "warnings">;
@@ -6,7 +7,7 @@ type Summary = Pick<DatabaseSummary, "status" | "progress" | "warnings">;
 /** Runs a database's background jobs one after another, in the order given. */
 export class Preprocessing {
   readonly #jobs: [name: string, job: Job][];
-  #turn: Promise<void> | undefined;
+  readonly #turn = oneAtATime(() => this.#current()?.advance() ?? Promise.resolve());
 
   constructor(jobs: Record<string, Job>) {
     this.#jobs = Object.entries(jobs);
@@ -24,10 +25,7 @@ export class Preprocessing {
 
   /** Does one turn of the first unfinished job. Calls made meanwhile share that turn. */
   advance(): Promise<void> {
-    this.#turn ??= (this.#current()?.advance() ?? Promise.resolve()).finally(() => {
-      this.#turn = undefined;
-    });
-    return this.#turn;
+    return this.#turn();
   }
 
   /** Advances until every job has ended, or for `ms`. A turn that is under way then goes on. */

@@ -4,6 +4,7 @@ import { readSettings } from "../../core/settings.ts";
 import type { Arrival, Click, Utterance } from "../../slack/payloads.ts";
 import { WebApi } from "../../slack/web-api.ts";
 import type { Env } from "../env.ts";
+import { oneAtATime } from "../one-at-a-time.ts";
 import { takeKv } from "../storage/take-kv.ts";
 import { botTokenOf, findLink } from "./links.ts";
 import { apology, perform } from "./perform.ts";
@@ -20,7 +21,7 @@ const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
 /** One Slack thread: stores what is said or clicked there, once each, and deals with it in order. */
 export abstract class Thread extends DurableObject<Env> {
   readonly #store = new ThreadStore(takeKv(this.ctx.storage));
-  #working: Promise<void> | undefined;
+  readonly #work = oneAtATime(() => this.#drain());
 
   protected abstract serve(request: Request, principal: Principal): Promise<Response>;
 
@@ -44,13 +45,6 @@ export abstract class Thread extends DurableObject<Env> {
       await this.ctx.storage.setAlarm(Date.now() + RESUME_AFTER_MS);
       this.ctx.waitUntil(this.#work());
     }
-  }
-
-  #work(): Promise<void> {
-    this.#working ??= this.#drain().finally(() => {
-      this.#working = undefined;
-    });
-    return this.#working;
   }
 
   async #drain(): Promise<void> {

@@ -1,10 +1,10 @@
 import { bodyLimit } from "hono/body-limit";
 import { TabiyaError } from "../../core/errors.ts";
+import { parseJson } from "../../core/parse-json.ts";
 import { readSettings } from "../../core/settings.ts";
 import { digestOf } from "../../durable-objects/digest.ts";
 import { deleteLink, findLink } from "../../durable-objects/slack/links.ts";
 import type { Thread } from "../../durable-objects/slack/thread.ts";
-import { parseJson } from "../../slack/parse-json.ts";
 import {
   type Arrival,
   readChallenge,
